@@ -1,0 +1,1 @@
+"""Storage Workbench: compare database storage options on real servers."""

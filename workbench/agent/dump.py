@@ -1,0 +1,135 @@
+"""Feed a user's dump to a throwaway server, through an account that can touch only the dump's databases."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import re
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pymysql
+from pymysql.constants import ER, SERVER_STATUS
+
+from workbench.agent.connection import Connection, Login, connect, describe, fetch
+from workbench.agent.script import ScriptError, Statement, split
+from workbench.agent.sql import SYSTEM_DATABASES, grant_database, identifier
+
+DEFAULT_DATABASE = "dataset"
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+
+# The account's rights are the guard. These patterns only spare ordinary dumps from running into it.
+_GAP = rb"(?:\s|/\*M?!\d*|\*/)*"
+_NAME = rb"(?:`(?:[^`]|``)*`|'[^']*'|\"[^\"]*\"|[\w$%.\x80-\xff-]+)"
+_DATABASE = re.compile(
+    rb"%b(?P<verb>USE|CREATE|DROP)\b(?:%b(?:DATABASE|SCHEMA)\b%b(?:IF\s+(?:NOT\s+)?EXISTS)?|(?<=USE))%b(?P<name>%b)"
+    % (_GAP, _GAP, _GAP, _GAP, _NAME),
+    re.IGNORECASE,
+)
+_DEFINER = re.compile(
+    rb"\A(%b(?:CREATE|ALTER)\b[^(`'\"]*?)\bDEFINER\s*=\s*%b(?:\s*@\s*%b|\(\))?" % (_GAP, _NAME, _NAME),
+    re.IGNORECASE,
+)
+_ADMINISTRATION = re.compile(
+    _GAP + rb"(SET\s+(@@)?(GLOBAL|PERSIST|PASSWORD)|SET\s+(@@)?(SESSION[.\s]\s*)?SQL_LOG_BIN|GRANT|REVOKE|FLUSH"
+    rb"|(CREATE|ALTER|DROP)\s+(USER|ROLE)|CHANGE\s+(MASTER|REPLICATION)|(START|STOP|RESET)\s+(SLAVE|REPLICA))",
+    re.IGNORECASE,
+)
+
+
+class DumpError(Exception):
+    pass
+
+
+class DumpReader:
+    def __init__(self, admin: Connection, login: Login, progress: Callable[[str], None]) -> None:
+        self._admin, self._user, self._progress = admin, login["user"], progress
+        self._notes: dict[str, None] = {}
+        self._in_system_database = False
+        self._client = connect(login)
+        self._run(Statement(0, b"USE " + DEFAULT_DATABASE.encode()))
+
+    def read(self, paths: list[str]) -> list[str]:
+        """Read the files in one session, and say what was left out or changed."""
+        for path in map(Path, paths):
+            reported = 0.0
+            try:
+                for statement in split(self._lines(path), self._backslash_escapes):
+                    if time.monotonic() - reported > 0.5:
+                        reported = time.monotonic()
+                        self._progress(f"Reading {path.name}, line {statement.line:,}")
+                    self._run(statement)
+            except ScriptError as error:
+                raise DumpError(f"{path.name}, {error}") from None
+            except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+                raise DumpError(f"{path.name} cannot be read: {error}") from None
+        self._client.commit()
+        self._client.close()
+        return list(self._notes)
+
+    def _lines(self, path: Path) -> Iterator[bytes]:
+        footer_due = False
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            for number, line in enumerate(file, 1):
+                if number == 1:
+                    line = line.removeprefix(codecs.BOM_UTF8)
+                    if b"\0" in line[:8]:
+                        raise ScriptError(1, "this is not SQL text in UTF-8. Is it UTF-16, or an archive?")
+                if line.startswith((b"-- MySQL dump", b"-- MariaDB dump", b"-- Dump completed")):
+                    footer_due = b"completed" not in line
+                yield line[:-2] + b"\n" if line.endswith(b"\r\n") else line
+        if footer_due:
+            self._note(f'{path.name} lacks its closing "Dump completed" line, so it may be cut short.')
+
+    def _backslash_escapes(self) -> bool:
+        status: int = self._client.server_status  # type: ignore[attr-defined]
+        return not status & SERVER_STATUS.SERVER_STATUS_NO_BACKSLASH_ESCAPES
+
+    def _run(self, statement: Statement) -> None:
+        try:
+            if self._admit(statement.sql):
+                self._execute(statement)
+        except pymysql.MySQLError as error:
+            if error.args[0] != ER.EMPTY_QUERY:
+                raise ScriptError(statement.line, describe(error)) from None
+
+    def _admit(self, sql: bytes) -> bool:
+        """Whether to run the statement. A database that it names becomes the account's own."""
+        if named := _DATABASE.match(sql):
+            database = named["name"].decode(errors="replace")
+            if database[0] in '`"':
+                database = database[1:-1].replace("``", "`")
+            is_system = database.lower() in SYSTEM_DATABASES
+            if is_use := named["verb"].upper() == b"USE":
+                self._in_system_database = is_system
+            if is_system:
+                self._note(f"The server's own database {database} was left out.")
+                return False
+            fetch(self._admin, grant_database(database, self._user))
+            if is_use:
+                fetch(self._admin, f"CREATE DATABASE IF NOT EXISTS {identifier(database)}")
+            return True
+        if _ADMINISTRATION.match(sql):
+            self._note("Statements on accounts, replication and global settings were left out.")
+            return False
+        return not self._in_system_database
+
+    def _execute(self, statement: Statement) -> None:
+        sql, definers = _DEFINER.subn(rb"\1", statement.sql)
+        if definers:
+            self._note("DEFINER clauses were removed.")
+        with self._client.cursor() as cursor:
+            cursor.execute(sql)  # type: ignore[call-overload]
+            warned = cursor.warning_count and not cursor.description
+        # Dumps switch strict mode off, so the server only warns when it damages a value.
+        for _, code, message in fetch(self._client, "SHOW WARNINGS") if warned else ():
+            if int(code or 0) == ER.TRUNCATED_WRONG_VALUE_FOR_FIELD and "string value" in str(message):
+                raise ScriptError(statement.line, f"{message}. The file is not in the encoding it declares.")
+            if int(code or 0) in (ER.WARN_DATA_TRUNCATED, ER.WARN_DATA_OUT_OF_RANGE):
+                self._note("The server cut some values that did not fit their columns.")
+
+    def _note(self, text: str) -> None:
+        self._notes[text] = None

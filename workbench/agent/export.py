@@ -1,0 +1,102 @@
+"""Turn what a throwaway server holds into a prepared dataset: row files and their description."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pymysql.cursors import SSCursor
+
+from workbench.agent import rows
+from workbench.agent.connection import Connection, fetch
+from workbench.agent.sql import SYSTEM_DATABASES, identifier, string
+
+_BINARY_TYPE = re.compile(r"blob|binary|^bit$|geom|point|linestring|polygon|vector")
+_OWN = f"NOT IN ({', '.join(map(string, SYSTEM_DATABASES))})"
+_PROGRAMS = f"""
+    SELECT routine_type, routine_schema, routine_name, 0 AS position
+        FROM information_schema.routines WHERE routine_schema {_OWN}
+    UNION ALL SELECT 'VIEW', table_schema, table_name, 0
+        FROM information_schema.views WHERE table_schema {_OWN}
+    UNION ALL SELECT 'TRIGGER', trigger_schema, trigger_name, action_order
+        FROM information_schema.triggers WHERE trigger_schema {_OWN}
+    ORDER BY position"""
+
+
+def export(connection: Connection, folder: Path, progress: Callable[[str], None]) -> dict[str, Any]:
+    folder.mkdir()
+    tables = []
+    listed = _text(
+        connection,
+        "SELECT table_schema, table_name, table_collation FROM information_schema.tables "
+        f"WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND table_schema {_OWN}",
+    )
+    for number, (database, name, collation) in enumerate(sorted(listed)):
+        progress(f"Saving the rows of {name}")
+        table = _describe(connection, database, name) | {"collation": collation, "file": f"{number}.tsv"}
+        tables.append(table | _save_rows(connection, table, folder / table["file"]))
+    programs = [_program(connection, *row[:3]) for row in _text(connection, _PROGRAMS)]
+    return {"tables": tables, "programs": programs}
+
+
+def _describe(connection: Connection, database: str, name: str) -> dict[str, Any]:
+    created = _text(connection, f"SHOW CREATE TABLE {identifier(database, name)}")[0][1]
+    # The options after the closing bracket are dropped: they are the variant's to choose.
+    definitions, _, rest = created.partition(" (\n")[2].partition("\n)")
+    partitioning = re.sub(r" ENGINE = \w+", "", rest.partition("\n")[2])
+    definitions = re.sub(r"(?m)^(  [A-Z ]*KEY .*\)) KEY_BLOCK_SIZE=\d+", r"\1", definitions)
+    columns = []
+    # SHOW finds exactly this table; information_schema may match names without regard to case.
+    for column, full_type, _, _, _, extra in _text(connection, f"SHOW COLUMNS FROM {identifier(database, name)}"):
+        if not re.search(r"(VIRTUAL|STORED) GENERATED", extra):
+            kind = re.split(r"\W", full_type)[0]
+            columns.append(
+                {
+                    "name": column,
+                    "type": full_type,
+                    "binary": bool(_BINARY_TYPE.search(kind)),
+                    # Named only in its own definition: in no index, constraint or generated column.
+                    "free": (definitions + partitioning).count(identifier(column)) == 1,
+                    "automatic": "on update" in extra.lower(),
+                }
+            )
+    indexes = _text(connection, f"SHOW INDEX FROM {identifier(database, name)}")
+    # The first index is the one that InnoDB clusters by, if it is unique and has no NULLs.
+    first = [index for index in indexes if index[2] == indexes[0][2]]
+    stored = {column["name"] for column in columns}
+    is_key = all(index[1] == "0" and not index[9] and index[4] in stored for index in first)
+    return {
+        "database": database,
+        "name": name,
+        "definitions": definitions,
+        "partitioning": partitioning,
+        "columns": columns,
+        "key": [index[4] for index in first] if is_key else [],
+    }
+
+
+def _save_rows(connection: Connection, table: dict[str, Any], path: Path) -> dict[str, int]:
+    selected = ", ".join(identifier(column["name"]) for column in table["columns"])
+    order = f" ORDER BY {', '.join(map(identifier, table['key']))}" if table["key"] else ""
+    binary = [column["binary"] for column in table["columns"]]
+    binary_positions = [position for position, is_binary in enumerate(binary) if is_binary]
+    count = binary_bytes = 0
+    with path.open("wb") as file, connection.cursor(SSCursor) as cursor:
+        cursor.execute(f"SELECT {selected} FROM {identifier(table['database'], table['name'])}{order}")
+        for row in cursor:
+            file.write(b"\t".join(map(rows.encode, row, binary)) + b"\n")
+            count += 1
+            for position in binary_positions:
+                binary_bytes += len(row[position] or b"")
+    # Hexadecimal doubles binary values in the file; they count once.
+    return {"rows": count, "logical_bytes": path.stat().st_size - binary_bytes}
+
+
+def _program(connection: Connection, kind: str, database: str, name: str) -> dict[str, str]:
+    shown = _text(connection, f"SHOW CREATE {kind} {identifier(database, name)}")[0]
+    sql_mode, sql = ("", shown[1]) if kind == "VIEW" else shown[1:3]
+    return {"kind": kind.lower(), "database": database, "name": name, "sql": sql, "sql_mode": sql_mode}
+
+
+def _text(connection: Connection, sql: str) -> list[list[str]]:
+    return [[cell or "" for cell in row] for row in fetch(connection, sql)]

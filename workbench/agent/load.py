@@ -1,0 +1,42 @@
+"""The load generator: connections dealt out over a few worker processes."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import asdict
+from typing import Any
+
+from workbench.agent.connection import Login
+from workbench.agent.tally import Tally
+
+
+class Load:
+    """Connects on creation, so that neither start-up nor logging in is on the clock."""
+
+    def __init__(self, login: Login, clients: list[list[dict[str, Any]]]) -> None:
+        count = min(len(clients), len(os.sched_getaffinity(0)))
+        command = [sys.executable, "-P", "-m", "workbench.agent.worker"]
+        self._workers = [
+            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            for _ in range(count)
+        ]
+        ready = self._ask([{"login": login, "clients": clients[first::count]} for first in range(count)])
+        if ready.error:
+            raise ConnectionError(ready.error)
+
+    def wait(self, seconds: float) -> dict[str, Any]:
+        """The tally once the work has finished, or after this long. The first wait starts the work."""
+        tally = self._ask([seconds] * len(self._workers))
+        if tally.finished:
+            for worker in self._workers:
+                worker.communicate()
+        return asdict(tally)
+
+    def _ask(self, messages: list[Any]) -> Tally:
+        for worker, message in zip(self._workers, messages, strict=True):
+            print(json.dumps(message), file=worker.stdin, flush=True)
+        replies = [worker.stdout.readline() for worker in self._workers if worker.stdout]
+        if not all(replies):
+            raise ChildProcessError("A worker process of the load generator died.")
+        return Tally.merged([Tally(**json.loads(reply)) for reply in replies])

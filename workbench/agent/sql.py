@@ -1,0 +1,17 @@
+"""Users' names and text as SQL."""
+
+SYSTEM_DATABASES = ("mysql", "sys", "information_schema", "performance_schema")
+
+
+def identifier(*parts: str) -> str:
+    return ".".join("`" + part.replace("`", "``") + "`" for part in parts)
+
+
+def string(text: str) -> str:
+    return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
+def grant_database(database: str, user: str) -> str:
+    """All rights within one database. In a grant, `_` and `%` would match other names."""
+    pattern = database.replace("\\", "\\\\").replace("_", "\\_").replace("%", "\\%")
+    return f"GRANT ALL ON {identifier(pattern)}.* TO {string(user)}@localhost"

@@ -1,0 +1,119 @@
+"""One process of the load generator, with a thread for each connection.
+
+It reads its job, connects and replies. Each later line is a time to wait before it replies with its
+tally; the first such line starts the work.
+"""
+
+import hashlib
+import json
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import pymysql
+from pymysql.constants import ER
+
+from workbench.agent import rows
+from workbench.agent.connection import Connection, connect, describe
+from workbench.agent.tally import Tally, bucket_of
+
+Statement = tuple[bytes, int]  # the SQL, and how many operations it stands for
+
+
+class Client(threading.Thread):
+    def __init__(self, connection: Connection, tasks: list[dict[str, Any]]) -> None:
+        super().__init__(daemon=True)
+        self._cursor = connection.cursor()
+        self._tasks = tasks
+        self._tally = Tally()
+        self._buckets: Counter[int] = Counter()
+
+    def run(self) -> None:
+        try:
+            for task in self._tasks:
+                for sql, operations in _statements(task):
+                    self._execute(sql, operations)
+        except Exception as error:
+            self._tally.error = describe(error)
+        self._tally.finished = True
+
+    def tally(self) -> Tally:
+        return replace(self._tally, buckets=list(self._buckets.items()))
+
+    def _execute(self, sql: bytes, operations: int) -> None:
+        tally, cursor = self._tally, self._cursor
+        started = time.monotonic()  # one clock for all processes of a machine
+        while not self._attempt(sql):
+            tally.retries += 1
+        tally.ended = time.monotonic()
+        seconds = tally.ended - started
+        tally.started = min(tally.started, started)
+        tally.operations += operations
+        tally.statements += 1
+        tally.busy_seconds += seconds
+        tally.slowest_seconds = max(tally.slowest_seconds, seconds)
+        self._buckets[bucket_of(seconds)] += 1
+        if cursor.description:
+            tally.answer = hashlib.sha256(repr(sorted(map(repr, cursor))).encode()).hexdigest()[:16]
+        else:
+            tally.changed_rows += cursor.rowcount
+
+    def _attempt(self, sql: bytes) -> bool:
+        try:
+            self._cursor.execute(sql)  # type: ignore[call-overload]
+            while not self._cursor.description and self._cursor.nextset():
+                pass  # users' SQL may be several statements, all of which belong on the clock
+        except pymysql.OperationalError as error:
+            if error.args[0] != ER.LOCK_DEADLOCK:
+                raise
+            return False
+        return True
+
+
+def _statements(task: dict[str, Any]) -> Iterator[Statement]:
+    if "statements" in task:
+        yield from ((sql.encode(), 1) for sql in task["statements"])
+        return
+    inserts = (
+        (task["insert"].encode() + rows.as_sql(lines, task["binary"]), lines.count(b"\n"))
+        for lines in rows.batches(Path(task["file"]), task["part"], task["parts"])
+    )
+    # The next INSERT is built while the server works on this one.
+    with ThreadPoolExecutor(1) as builder:
+        coming = builder.submit(next, inserts, None)
+        while statement := coming.result():
+            coming = builder.submit(next, inserts, None)
+            yield statement
+
+
+def _reply(tally: Tally) -> None:
+    print(json.dumps(asdict(tally)), flush=True)
+
+
+def main() -> None:
+    job = json.loads(sys.stdin.readline())
+    try:
+        clients = [Client(connect(job["login"]), tasks) for tasks in job["clients"]]
+    except pymysql.MySQLError as error:
+        _reply(Tally(error=describe(error)))
+        return
+    _reply(Tally())
+    idle_cpu_seconds = time.process_time()
+    for line in sys.stdin:
+        deadline = time.monotonic() + float(line)
+        for client in clients:
+            if client.ident is None:
+                client.start()
+            client.join(max(deadline - time.monotonic(), 0))
+        total = Tally.merged([client.tally() for client in clients])
+        _reply(replace(total, cpu_seconds=time.process_time() - idle_cpu_seconds))
+
+
+if __name__ == "__main__":
+    main()

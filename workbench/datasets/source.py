@@ -1,0 +1,70 @@
+"""Where a dataset comes from, and the cache that makes each be prepared only once."""
+
+import hashlib
+import shutil
+import tempfile
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.cancel import Cancel
+from workbench.datasets.prepared import Dataset
+from workbench.paths import Workspace
+from workbench.runtimes.base import LineSink, Runtime
+from workbench.servers.base import Server
+
+_FORMAT = 1  # raise it when the same source would be prepared differently
+UNFINISHED = "unfinished-"
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """What a source may use to prepare itself."""
+
+    runtime: Runtime
+    reader: Server
+    workspace: Workspace
+    progress: LineSink
+    cancel: Cancel
+
+
+class Source(ABC):
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @property
+    def sql(self) -> dict[str, str]:
+        """The steps' SQL, where it is known before the dataset is prepared."""
+        return {}
+
+    @abstractmethod
+    def rough_bytes(self) -> int:
+        """About how large the rows are, for planning."""
+
+    @abstractmethod
+    def _identity(self, reader: Server, cancel: Cancel) -> str:
+        """Equal for sources that give equal rows."""
+
+    @abstractmethod
+    def _write(self, folder: Path, workshop: Workshop) -> None: ...
+
+    def cached(self, workspace: Workspace, reader: Server) -> Dataset | None:
+        folder = self._folder(workspace, reader, Cancel())
+        return Dataset(folder) if folder.exists() else None
+
+    def prepare(self, workshop: Workshop) -> Dataset:
+        folder = self._folder(workshop.workspace, workshop.reader, workshop.cancel)
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            draft = Path(tempfile.mkdtemp(prefix=UNFINISHED, dir=folder.parent))
+            try:
+                self._write(draft, workshop)
+                draft.rename(folder)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+        return Dataset(folder)
+
+    def _folder(self, workspace: Workspace, reader: Server, cancel: Cancel) -> Path:
+        identity = f"{_FORMAT} {self._identity(reader, cancel)}"
+        return workspace.datasets / hashlib.sha256(identity.encode()).hexdigest()[:24]

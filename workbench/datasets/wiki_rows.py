@@ -1,0 +1,73 @@
+"""Makes the rows of `wiki`: ten days of page views, each hour sorted by project and title."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+from numpy.typing import NDArray
+
+_HOURS = 240
+_CHUNK_ROWS = 100_000
+_WORDS, _PHRASES = 6_000, 16_000
+_LATIN = ("tnsrlcdmpbgvkhfwzj", "eaiouy")
+# Consonants and vowels, the projects that write in them, and their share of the views.
+_SCRIPTS = (
+    (_LATIN, ("commons.m", "de", "en", "en.d", "es", "fr", "it", "nl", "pl", "pt"), 0.62),
+    (("\u043d\u0442\u0441\u0440\u0432\u043b\u043a\u043c\u0434\u043f", "\u043e\u0435\u0430\u0438\u0443\u044f"), ("bg", "ru", "uk"), 0.22),
+    (("".join(map(chr, range(0x4E00, 0x9000, 97))), "".join(map(chr, range(0x30A2, 0x30F0)))), ("ja", "zh"), 0.16),
+)
+
+
+def generate(rows: int, seed: int) -> Iterator[bytes]:
+    random = np.random.default_rng(seed)
+    phrases = [phrase for letters, _, _ in _SCRIPTS for phrase in _phrases(random, *letters)]
+    projects = sorted(
+        (name, script, share / len(names)) for script, (_, names, share) in enumerate(_SCRIPTS) for name in names
+    )
+    names = [name.encode() for name, _, _ in projects]
+    first_phrase = np.array([script * _PHRASES for _, script, _ in projects])
+    times = [f"2016-01-{hour // 24 + 1:02}\t{hour % 24}".encode() for hour in range(_HOURS)]
+    for first in range(0, rows, _CHUNK_ROWS):
+        ids = np.arange(first, min(first + _CHUNK_ROWS, rows))
+        hour = ids * _HOURS // rows
+        project = random.choice(len(projects), len(ids), p=[share for _, _, share in projects])
+        opening, closing = first_phrase[project] + random.integers(_PHRASES, size=(2, len(ids)))
+        order = np.lexsort((opening, project, hour))
+        requests = np.minimum(random.zipf(2.2, len(ids)), 1_000_000)
+        size = requests * random.lognormal(9.5, 0.9, len(ids)).astype(np.int64)
+        columns = (ids + 1, hour, project[order], opening[order], closing[order], requests, size)
+        yield b"".join(
+            b"%d\t%b\t%b\t%b_%b\t%d\t%d\n" % (row, times[at], names[site], phrases[head], phrases[tail], views, sent)
+            for row, at, site, head, tail, views, sent in zip(*(c.tolist() for c in columns), strict=True)
+        )
+
+
+def _phrases(random: np.random.Generator, consonants: str, vowels: str) -> list[bytes]:
+    """Halves of titles, percent-escaped as in an address. Some words are far more common than others."""
+    firsts, seconds = _skewed(random, len(consonants), (_WORDS, 4)), _skewed(random, len(vowels), (_WORDS, 4))
+    syllables = random.integers(2, 5, _WORDS) if consonants.isascii() else random.integers(1, 4, _WORDS)
+    words = [
+        quote("".join(consonants[c] + vowels[v] for c, v in zip(cs[:count], vs, strict=False)).title())
+        for cs, vs, count in zip(firsts.tolist(), seconds.tolist(), syllables.tolist(), strict=True)
+    ]
+    lengths = random.integers(2, 5, _PHRASES) if consonants.isascii() else random.integers(1, 4, _PHRASES)
+    chosen = zip(_skewed(random, _WORDS, (_PHRASES, 4)).tolist(), lengths.tolist(), strict=True)
+    return sorted("_".join(words[word] for word in picks[:length]).encode() for picks, length in chosen)
+
+
+def _skewed(random: np.random.Generator, count: int, shape: tuple[int, int]) -> NDArray[np.int64]:
+    weights = 1 / np.arange(2, count + 2)
+    return random.choice(count, shape, p=weights / weights.sum())
+
+
+def main(path: Path, rows: int, seed: int) -> None:
+    with path.open("wb") as file:
+        for done, chunk in enumerate(generate(rows, seed), 1):
+            file.write(chunk)
+            print(f"Generated {min(done * _CHUNK_ROWS, rows):,} of {rows:,} rows")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))

@@ -1,0 +1,23 @@
+"""The three ways in which work ends early."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BadInput(Exception):
+    """Something the user gave is wrong; the message says where and how to mend it."""
+
+
+class Failure(Exception):
+    """A server, tool or check failed; the message names the cause."""
+
+
+class Cancelled(Exception):
+    """The user asked to stop."""
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    """The nearest valid choice, followed by all of them."""
+    listed = list(choices)
+    nearest = get_close_matches(str(word).lower(), listed, n=1, cutoff=0)[0]
+    return f'The nearest is "{nearest}". Choices: {", ".join(listed)}.'

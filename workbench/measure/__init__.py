@@ -1,0 +1,1 @@
+"""Measuring one step: sizes, bytes written, time and latency."""

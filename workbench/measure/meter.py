@@ -1,0 +1,136 @@
+"""The method of docs/method.md, for one trial's server."""
+
+import time
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+from workbench.agent.tally import Tally
+from workbench.errors import Failure
+from workbench.measure.reading import Reading, allocated_bytes, length_bytes
+from workbench.records import Sample, StepResult
+from workbench.servers.instance import CLIENT, Instance
+from workbench.storage.base import FileSizes, Storage
+from workbench.units import format_duration
+from workbench.variant import Variant
+from workbench.workloads.base import Work
+
+SAMPLE_SECONDS = 0.5
+SETTLE_LIMIT_SECONDS = 600
+REST_SECONDS = 0.3
+
+
+class Meter:
+    """Make it before the dataset's tables exist: whatever folder appears later is theirs."""
+
+    def __init__(
+        self, instance: Instance, storage: Storage, variant: Variant, began: float, sampled: Callable[[Sample], None]
+    ) -> None:
+        self._instance, self._agent, self._storage, self._variant = instance, instance.agent, storage, variant
+        self._began, self._sampled = began, sampled
+        self._system_folders = {_top(path) for path in Reading.take(instance).files}
+
+    def measure(
+        self, name: str, work: Work, dataset_folder: PurePosixPath, cold: bool, limit_seconds: float
+    ) -> tuple[StepResult, Tally]:
+        instance, server = self._instance, self._instance.server
+        clients = work.clients(int(self._variant["threads"]), dataset_folder)
+        self._agent.call("prepare_load", login=instance.login(CLIENT, *work.session), clients=clients)
+        self._settle(lambda reading: None)  # what came before is not this step's
+        # Start-up reads the log into large cache pages, and Linux would count a whole one for each small commit.
+        self._agent.call("evict", folder=str(instance.data_folder), names=list(self._logs(Reading.take(instance))))
+        counters_before, before = server.counters(instance.query), Reading.take(instance)
+
+        def sample(tally: Tally, now: Reading, settling: bool) -> None:
+            self._sampled(
+                Sample(
+                    step=name,
+                    at_seconds=time.monotonic() - self._began,
+                    settling=settling,
+                    data_bytes=allocated_bytes(self._data(now)),
+                    written_bytes=now.written_since(before)[0],
+                    operations=tally.operations,
+                    statements=tally.statements,
+                    busy_seconds=tally.busy_seconds,
+                )
+            )
+
+        tally = self._run(name, limit_seconds, lambda so_far: sample(so_far, Reading.take(instance), False))
+        settling_began = time.monotonic()
+        settled = self._settle(lambda now: sample(tally, now, True))
+        settle_seconds = time.monotonic() - settling_began
+        after = Reading.take(instance)
+        moved = {key: total - counters_before.get(key, 0) for key, total in server.counters(instance.query).items()}
+
+        data, logs = self._data(after), self._logs(after)
+        written_bytes, written_source = after.written_since(before)
+        read_bytes = after.process_bytes_since(before, "read_bytes")
+        grown_bytes = length_bytes(data) - length_bytes(self._data(before))
+        latency_seconds = {f"p{rank}": tally.percentile_seconds(rank) for rank in (50, 95, 99)}
+        result = StepResult(
+            name,
+            seconds=tally.ended - tally.started,
+            operations=tally.operations,
+            changed_rows=tally.changed_rows,
+            retries=tally.retries,
+            data_bytes=allocated_bytes(data),
+            file_bytes=length_bytes(data),
+            log_bytes=allocated_bytes(logs),
+            system_bytes=allocated_bytes(after.files) - allocated_bytes(data) - allocated_bytes(logs),
+            written_bytes=written_bytes,
+            written_source=written_source,
+            written_by=self._storage.written_by(server, self._variant, moved, grown_bytes),
+            read_bytes=read_bytes,
+            cold=read_bytes > 0 if cold and read_bytes is not None else None,
+            settled=settled,
+            settle_seconds=settle_seconds,
+            server_cpu_seconds=after.process["cpu_seconds"] - before.process["cpu_seconds"],
+            client_cpu_seconds=tally.cpu_seconds,
+            latency_seconds=latency_seconds | {"max": tally.slowest_seconds},
+            counters={key: change for key, change in moved.items() if change},
+        )
+        return result, tally
+
+    def dataset_files(self) -> FileSizes:
+        return self._data(Reading.take(self._instance))
+
+    def _run(self, name: str, limit_seconds: float, sample: Callable[[Tally], None]) -> Tally:
+        deadline = time.monotonic() + limit_seconds
+        tally = Tally()
+        sample(tally)
+        while not tally.finished:
+            if time.monotonic() > deadline:
+                raise Failure(
+                    f"The step {name} passed its time limit of {format_duration(limit_seconds)}. "
+                    f"Raise time_limit_seconds under [step.{name}], or use fewer rows."
+                )
+            tally = Tally(**self._agent.call("await_load", seconds=SAMPLE_SECONDS))
+            if tally.error:
+                raise Failure(f"The step {name} failed: {tally.error}")
+            sample(tally)
+        return tally
+
+    def _settle(self, sample: Callable[[Reading], None]) -> bool:
+        """Wait until the engine has nothing pending and its writes rest. False if they never did."""
+        instance, storage = self._instance, self._storage
+        deadline = time.monotonic() + SETTLE_LIMIT_SECONDS
+        with storage.flushing(instance):
+            while time.monotonic() < deadline:
+                if flushed := storage.is_flushed(instance):
+                    self._agent.call("sync", folder=str(instance.data_folder))
+                earlier = Reading.take(instance)
+                time.sleep(REST_SECONDS)
+                sample(now := Reading.take(instance))
+                if flushed and not now.written_since(earlier)[0] and storage.is_flushed(instance):
+                    return True
+        return False
+
+    def _data(self, reading: Reading) -> FileSizes:
+        in_folders = {path: size for path, size in reading.files.items() if "/" in path}
+        return {path: size for path, size in in_folders.items() if _top(path) not in self._system_folders}
+
+    def _logs(self, reading: Reading) -> FileSizes:
+        return {path: size for path, size in reading.files.items() if self._storage.is_log(path)}
+
+
+def _top(path: str) -> str:
+    return path.partition("/")[0]

@@ -1,0 +1,145 @@
+"""What a run leaves: raw figures only. A figure that was not measured is None."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum
+
+from workbench.variant import Variant
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def is_open(self) -> bool:
+        return self in (Status.PENDING, Status.RUNNING)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One reading during a step. Counts run from the start of that step."""
+
+    step: str
+    at_seconds: float
+    """Since the trial began."""
+    settling: bool
+    data_bytes: int
+    written_bytes: int | None
+    operations: int
+    statements: int
+    busy_seconds: float
+    """The latencies of all statements so far, added up."""
+
+
+@dataclass(frozen=True)
+class StepResult:
+    name: str
+    not_applicable: str | None = None
+    seconds: float | None = None
+    operations: int | None = None
+    changed_rows: int | None = None
+    retries: int | None = None
+    """Statements that were run again after a deadlock."""
+    logical_bytes: int | None = None
+    data_bytes: int | None = None
+    file_bytes: int | None = None
+    log_bytes: int | None = None
+    system_bytes: int | None = None
+    written_bytes: int | None = None
+    written_source: str | None = None
+    written_by: dict[str, int] | None = None
+    read_bytes: int | None = None
+    cold: bool | None = None
+    """Whether a step meant to be cold really read from storage."""
+    settled: bool | None = None
+    settle_seconds: float | None = None
+    server_cpu_seconds: float | None = None
+    client_cpu_seconds: float | None = None
+    latency_seconds: dict[str, float] | None = None
+    answer: str | None = None
+    """A digest, so that answers can be compared while no row is kept."""
+    counters: dict[str, int] | None = None
+    """How far each of the server's own counters moved."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    requested: str
+    effective: str
+    rounded: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    position: int
+    variant_index: int
+    repeat: int
+    label: str
+    variant: Variant
+    status: Status = Status.PENDING
+    reason: str | None = None
+    seconds: float | None = None
+    server_version: str | None = None
+    settings: dict[str, Setting] = field(default_factory=dict)
+    """The settings that we or the experiment chose."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """Every server variable, as read back."""
+    disk: dict[str, str] = field(default_factory=dict)
+    table_options: str | None = None
+    proof: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    tables: dict[str, dict[str, int]] = field(default_factory=dict)
+    steps: tuple[StepResult, ...] = ()
+    log: str = ""
+
+    def step(self, name: str) -> StepResult | None:
+        return next((step for step in self.steps if step.name == name), None)
+
+
+@dataclass(frozen=True)
+class DatasetFacts:
+    title: str
+    tables: int
+    rows: int
+    logical_bytes: int
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    name: str
+    experiment: str
+    """The TOML text that was run."""
+    source: str
+    """The experiment's file, against whose folder its relative paths resolve."""
+    runtime: str
+    steps: tuple[str, ...]
+    started: datetime
+    workbench_version: str
+    finished: datetime | None = None
+    status: Status = Status.RUNNING
+    reason: str | None = None
+    machine: dict[str, str | int] = field(default_factory=dict)
+    dataset: DatasetFacts | None = None
+    sql: dict[str, str] = field(default_factory=dict)
+    trials: tuple[Trial, ...] = ()
+
+    def with_trial(self, trial: Trial) -> "Run":
+        before, after = self.trials[: trial.position], self.trials[trial.position + 1 :]
+        return replace(self, trials=(*before, trial, *after))
+
+    def ended(self, status: Status, reason: str | None, finished: datetime | None) -> "Run":
+        """The run closed; trials that it never finished are closed with it."""
+        unfinished = Status.INTERRUPTED if status is Status.INTERRUPTED else Status.CANCELLED
+        trials = tuple(
+            replace(trial, status=unfinished, reason=reason) if trial.status.is_open else trial
+            for trial in self.trials
+        )
+        return replace(self, status=status, reason=reason, finished=finished, trials=trials)

@@ -1,0 +1,61 @@
+"""Servers from conda-forge, installed into the user's cache."""
+
+import asyncio
+import platform
+import shutil
+import sys
+from pathlib import Path
+
+from workbench.paths import user_cache
+from workbench.runtimes.base import Software
+
+_PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+_DEBIAN_GLIBC = "2.41"
+
+
+def cache_folder() -> Path:
+    return user_cache() / "servers"
+
+
+def prefix(software: Software, machine: str = platform.machine()) -> Path:
+    return cache_folder() / f"{software.name}-{machine}"
+
+
+def is_installed(software: Software, machine: str = platform.machine()) -> bool:
+    return (prefix(software, machine) / ".complete").exists()
+
+
+def install(software: Software, machine: str = platform.machine()) -> None:
+    """Install the Linux build for this kind of processor, printing each package."""
+    if not is_installed(software, machine):
+        shutil.rmtree(prefix(software, machine), ignore_errors=True)
+        asyncio.run(_install(software, machine))
+        (prefix(software, machine) / ".complete").touch()
+
+
+async def _install(software: Software, machine: str) -> None:
+    from rattler import BuildString, Gateway, GenericVirtualPackage, PackageName, Subdir, Version, install, solve
+
+    print(f"Looking up {', '.join(software.conda_packages)} on conda-forge")
+    subdir = Subdir(_PLATFORMS[machine])  # type: ignore[arg-type]
+    # On a host that is not Linux, the programs are bound for our Debian image.
+    glibc = platform.libc_ver()[1] if sys.platform == "linux" else _DEBIAN_GLIBC
+    system = {"__unix": "0", "__linux": "0", "__glibc": glibc or _DEBIAN_GLIBC}
+    records = await solve(
+        ["conda-forge"],
+        software.conda_packages,
+        gateway=Gateway(cache_dir=cache_folder() / "index"),
+        platforms=[subdir, "noarch"],
+        virtual_packages=[
+            GenericVirtualPackage(PackageName(name), Version(version), BuildString("0")) for name, version in system.items()
+        ],
+    )
+    print(f"Downloading {len(records)} packages, {sum(record.size or 0 for record in records) >> 20} MiB")
+    await install(
+        records,
+        prefix(software, machine),
+        cache_dir=cache_folder() / "packages",
+        platform=subdir,
+        execute_link_scripts=False,
+        show_progress=False,
+    )

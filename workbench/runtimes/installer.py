@@ -1,0 +1,31 @@
+"""Installs a server for a runtime. It runs as a helper process, so that Stop need not wait for a download."""
+
+import json
+import sys
+from dataclasses import asdict
+
+from workbench.cancel import Cancel
+from workbench.helper import python_command, run_helper
+from workbench.runtimes import conda
+from workbench.runtimes.base import LineSink, Software
+
+
+def install(runtime: str, software: Software, output: LineSink, cancel: Cancel) -> None:
+    command = python_command(__name__, runtime, json.dumps(asdict(software)))
+    run_helper(f"Installing {software.name}", command, output, cancel)
+
+
+def main(runtime: str, software: Software) -> None:
+    if runtime == "local":
+        conda.install(software)
+    else:
+        from workbench.runtimes.images import Images
+
+        Images.connect().build(software)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1], Software(**json.loads(sys.argv[2])))
+    except Exception as error:
+        sys.exit(f"{type(error).__name__}: {error}")

@@ -1,0 +1,43 @@
+"""Files to and from a container, as tar streams that can be cancelled and are never held in memory."""
+
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+
+from workbench.cancel import Cancel
+
+_CHUNK_BYTES = 1 << 20
+
+
+def pack(source: Path, name: PurePosixPath, cancel: Cancel) -> Iterator[bytes]:
+    """One file, or the files directly in a folder, readable by any user."""
+    files = {name / file.name: file for file in source.iterdir()} if source.is_dir() else {name: source}
+    for inside, file in files.items():
+        if file.is_file():
+            header = tarfile.TarInfo(str(inside))
+            header.size = file.stat().st_size
+            yield header.tobuf()
+            with file.open("rb") as content:
+                while chunk := content.read(_CHUNK_BYTES):
+                    cancel.check()
+                    yield chunk
+            if padding := -header.size % tarfile.BLOCKSIZE:
+                yield bytes(padding)
+    yield bytes(2 * tarfile.BLOCKSIZE)
+
+
+def unpack(chunks: Iterable[bytes], target: Path, cancel: Cancel) -> None:
+    """The stream's plain files, by their last name, so that none can land outside the folder."""
+    with tempfile.TemporaryFile(dir=target) as spooled:
+        for chunk in chunks:
+            cancel.check()
+            spooled.write(chunk)
+        spooled.seek(0)
+        with tarfile.open(fileobj=spooled) as archive:
+            for member in archive:
+                cancel.check()
+                if member.isfile() and (content := archive.extractfile(member)):
+                    with (target / PurePosixPath(member.name).name).open("wb") as file:
+                        shutil.copyfileobj(content, file)

@@ -1,0 +1,72 @@
+"""The axes that every variant has, and the table of all axes."""
+
+from typing import Any
+
+from workbench.servers import SERVERS
+from workbench.storage import STORAGES
+from workbench.variant import Axis, one_of, size_from, whole_number
+
+
+def _cpus(value: Any) -> int | float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0.1 <= value <= 4096:
+        raise ValueError(f'"{value}" is not a number of CPUs. Write it without quotes, like 2 or 0.5.')
+    return int(value) if value == int(value) else value
+
+
+SERVER = Axis(
+    "server",
+    "Server",
+    "The database server. MySQL runs anywhere; MariaDB needs Docker.",
+    one_of(SERVERS),
+    default="mysql-8.4",
+    offered=tuple(SERVERS),
+    titles={name: server.title for name, server in SERVERS.items()},
+)
+STORAGE = Axis(
+    "storage",
+    "Storage",
+    "How every table is stored.",
+    one_of(STORAGES),
+    default="innodb",
+    offered=tuple(STORAGES),
+    titles={name: storage.title for name, storage in STORAGES.items()},
+)
+DISK = Axis("disk", "Disks", "A folder on the disk to test. The workbench keeps to a subfolder of it.", str)
+CACHE = Axis(
+    "cache",
+    "Cache",
+    "The engine's own cache. Keep it below the data's size, as it is in production.",
+    size_from("5M"),
+    default="128M",
+    offered=("16M", "32M", "128M", "512M", "2G"),
+    label="{} cache",
+)
+MEMORY = Axis(
+    "memory",
+    "Memory limit",
+    "The most memory that the server's container may use, the system's file cache included. Needs Docker.",
+    size_from("16M"),
+    offered=("512M", "1G", "2G", "4G"),
+    label="{} memory",
+)
+CPUS = Axis(
+    "cpus",
+    "CPU limit",
+    "The CPUs that the server's container may use. Needs Docker.",
+    _cpus,
+    offered=(0.5, 1, 2, 4),
+    label="{} CPU",
+)
+THREADS = Axis(
+    "threads",
+    "Threads",
+    "The client connections that share the load and the updates.",
+    whole_number(1, 1024),
+    default=1,
+    offered=(1, 2, 4, 8, 16, 32),
+    label="threads {}",
+)
+
+STORAGE_AXES = {axis.name: axis for storage in STORAGES.values() for axis in storage.axes}
+SHARED_AXES = {axis.name: axis for axis in (DISK, CACHE, MEMORY, CPUS, THREADS)}
+AXES = {SERVER.name: SERVER, STORAGE.name: STORAGE, **STORAGE_AXES, **SHARED_AXES}

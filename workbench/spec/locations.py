@@ -1,0 +1,34 @@
+"""Paths that an experiment names."""
+
+import os
+from difflib import get_close_matches
+from pathlib import Path
+
+
+def existing_file(typed: str, base: Path) -> Path:
+    path = _existing(typed, base)
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file.")
+    if not os.access(path, os.R_OK):
+        raise ValueError(f"you may not read {path}.")
+    return path
+
+
+def existing_folder(typed: str, base: Path) -> Path:
+    path = _existing(typed, base)
+    if not path.is_dir():
+        raise ValueError(f'{path} is not a folder. Name a folder on the disk, such as "{path.parent}".')
+    return path
+
+
+def _existing(typed: str, base: Path) -> Path:
+    try:
+        path = (base / Path(typed).expanduser()).resolve()
+        if path.exists():
+            return path
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"{typed} cannot be reached: {error}") from None
+    folder = next(parent for parent in path.parents if parent.is_dir())
+    siblings = [entry.name for entry in folder.glob("*")]
+    close = get_close_matches(path.relative_to(folder).parts[0], siblings, n=1)
+    raise ValueError(f'{path} does not exist. The nearest is "{folder.joinpath(*close)}".')

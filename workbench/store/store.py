@@ -1,0 +1,145 @@
+"""Keep runs as they happen, and read them back."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import astuple, dataclass, replace
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+
+from workbench.errors import BadInput, suggest
+from workbench.events import Event, RunChanged, Sampled, TrialChanged
+from workbench.paths import Workspace
+from workbench.records import Run, Sample, Status, StepResult, Trial
+from workbench.store.schema import open_database
+
+_RUN, _TRIAL, _STEP = TypeAdapter(Run), TypeAdapter(Trial), TypeAdapter(StepResult)
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    run: Run
+    """Without its trials."""
+    runnable_trials: int
+    done_trials: int
+    trial_seconds: float | None
+    """The mean of its finished trials."""
+
+
+class Store:
+    """One connection, for one thread. Any number of stores may be open on a workspace."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._locks = workspace.folder / "live-runs"
+        self._database = open_database(workspace.store)
+        self._unsaved_samples: list[tuple[object, ...]] = []
+
+    def __enter__(self) -> "Store":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._database.close()
+
+    @contextmanager
+    def recording(self, run: Run) -> Iterator[Run]:
+        """Add the run and give it its id. It counts as live for as long as this process holds its lock."""
+        with ExitStack() as stack:
+            with self._database:
+                run = replace(run, id=self._database.execute("INSERT INTO runs (record) VALUES ('')").lastrowid or 0)
+                stack.enter_context(self._lock(run.id))
+                self._save_run(run)
+            yield run
+
+    def record(self, run_id: int, event: Event) -> None:
+        match event:
+            case Sampled(position, sample):
+                # Saved with their step: a commit now would compete with the server for the disk.
+                self._unsaved_samples.append((run_id, position, *astuple(sample)))
+            case RunChanged(run):
+                with self._database:
+                    self._save_run(run)
+            case TrialChanged(trial):
+                with self._database:
+                    self._save_trial(run_id, trial)
+
+    def summaries(self) -> list[RunSummary]:
+        """Newest first."""
+        rows = self._database.execute(
+            """SELECT runs.record, COUNT(status) FILTER (WHERE status != 'skipped'),
+                      COUNT(status) FILTER (WHERE status = 'done'), AVG(seconds) FILTER (WHERE status = 'done')
+               FROM runs LEFT JOIN (
+                   SELECT run, json_extract(record, '$.status') AS status, json_extract(record, '$.seconds') AS seconds
+                   FROM trials
+               ) ON run = id GROUP BY id ORDER BY id DESC"""
+        ).fetchall()
+        return [RunSummary(self._closed_if_dead(_RUN.validate_json(record)), *rest) for record, *rest in rows]
+
+    def find(self, name: str) -> Run:
+        """By id, or `latest`."""
+        ids = [str(run_id) for (run_id,) in self._database.execute("SELECT id FROM runs ORDER BY id DESC")]
+        if not ids:
+            raise BadInput("This workspace has no runs yet. Start one with: workbench run quick")
+        if name.lower() != "latest" and name not in ids:
+            raise BadInput(f'There is no run "{name}". {suggest(name, ["latest", *ids[:20]])}')
+        return self.run(int(name if name in ids else ids[0]))
+
+    def run(self, run_id: int) -> Run:
+        with self._database:
+            self._database.execute("BEGIN")  # one snapshot, while the run may be going on
+            steps = defaultdict(list)
+            for position, record in self._rows("position, record FROM steps", run_id, "position, number"):
+                steps[position].append(_STEP.validate_json(record))
+            trials = tuple(
+                replace(_TRIAL.validate_json(record), steps=tuple(steps[position]))
+                for position, record in self._rows("position, record FROM trials", run_id, "position")
+            )
+            (record,) = self._database.execute("SELECT record FROM runs WHERE id = ?", (run_id,)).fetchone()
+        return self._closed_if_dead(replace(_RUN.validate_json(record), trials=trials))
+
+    def samples(self, run_id: int) -> dict[int, list[Sample]]:
+        """By the trial's position."""
+        samples = defaultdict(list)
+        for _, position, step, at_seconds, settling, *counts in self._rows("* FROM samples", run_id, "rowid"):
+            samples[position].append(Sample(step, at_seconds, bool(settling), *counts))
+        return dict(samples)
+
+    def _rows(self, selection: str, run_id: int, order: str) -> list[Any]:
+        return self._database.execute(f"SELECT {selection} WHERE run = ? ORDER BY {order}", (run_id,)).fetchall()
+
+    def _closed_if_dead(self, run: Run) -> Run:
+        if not run.status.is_open:
+            return run
+        try:
+            with self._lock(run.id):
+                pass
+        except Timeout:
+            return run
+        (status,) = self._database.execute(
+            "SELECT json_extract(record, '$.status') FROM runs WHERE id = ?", (run.id,)
+        ).fetchone()
+        if not Status(status).is_open:  # it ended properly a moment ago
+            return self.run(run.id)
+        return run.ended(Status.INTERRUPTED, "The app ended before the run did.", None)
+
+    def _lock(self, run_id: int) -> FileLock:
+        return FileLock(self._locks / f"{run_id}.lock", timeout=0)
+
+    def _save_run(self, run: Run) -> None:
+        record = _RUN.dump_json(run, exclude={"trials"}).decode()
+        self._database.execute("UPDATE runs SET record = ? WHERE id = ?", (record, run.id))
+        for trial in run.trials:
+            self._save_trial(run.id, trial)
+
+    def _save_trial(self, run_id: int, trial: Trial) -> None:
+        self._database.execute(
+            "INSERT INTO trials VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record",
+            (run_id, trial.position, _TRIAL.dump_json(trial, exclude={"steps"}).decode()),
+        )
+        self._database.executemany(
+            "INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?)",
+            [(run_id, trial.position, n, _STEP.dump_json(step).decode()) for n, step in enumerate(trial.steps)],
+        )
+        self._database.executemany("INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", self._unsaved_samples)
+        self._unsaved_samples.clear()

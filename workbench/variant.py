@@ -1,0 +1,84 @@
+"""A variant, and the declaration of the axes along which variants differ."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from workbench.errors import suggest
+from workbench.units import parse_size, spell_size
+
+Value = str | int | float | bool
+Variant = dict[str, Value]
+"""Axis name to value, in canonical spelling. Server variables are under `settings.NAME`."""
+
+SETTINGS = "settings."
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    title: str
+    help: str
+    parse: Callable[[Any], Value]
+    """Gives a typed value its canonical spelling, or raises ValueError with the remedy."""
+    default: Value | None = None
+    offered: tuple[Value, ...] = ()
+    """The values that the Design page shows as chips."""
+    label: str = "{}"
+    titles: dict[Value, str] = field(default_factory=dict)
+
+    def show(self, value: Value) -> str:
+        return self.titles.get(value, str(value))
+
+
+def one_of(choices: Iterable[str]) -> Callable[[Any], str]:
+    listed = list(choices)
+
+    def parse(value: Any) -> str:
+        if (word := str(value).strip().lower()) not in listed:
+            raise ValueError(f'"{value}" is not a choice. {suggest(value, listed)}')
+        return word
+
+    return parse
+
+
+def size_among(choices: Iterable[str]) -> Callable[[Any], str]:
+    sizes = {parse_size(choice): choice for choice in choices}
+
+    def parse(value: Any) -> str:
+        # A bare 8 means 8k, as in KEY_BLOCK_SIZE=8.
+        size_bytes = value * 1024 if type(value) is int and value < 1024 else parse_size(value)
+        if size_bytes not in sizes:
+            nearest = sizes[min(sizes, key=lambda size: abs(size - size_bytes))]
+            raise ValueError(f'"{value}" is not a choice. {suggest(nearest, sizes.values())}')
+        return sizes[size_bytes]
+
+    return parse
+
+
+def size_from(smallest: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if (size_bytes := parse_size(value)) < parse_size(smallest):
+            raise ValueError(f'"{value}" is too small. The least is "{smallest}"; a bare number means bytes.')
+        return spell_size(size_bytes)
+
+    return parse
+
+
+def whole_number(least: int, most: int) -> Callable[[Any], int]:
+    def parse(value: Any) -> int:
+        if not str(value).strip().isdecimal() or not least <= int(value) <= most:
+            raise ValueError(f'"{value}" is not a whole number from {least:,} to {most:,}.')
+        return int(value)
+
+    return parse
+
+
+def settings_of(variant: Variant) -> dict[str, Value]:
+    return {key.removeprefix(SETTINGS): value for key, value in variant.items() if key.startswith(SETTINGS)}
+
+
+def nested(variant: Variant) -> dict[str, Any]:
+    """The variant as JSON shows it: settings in a table of their own, as in an experiment file."""
+    axes = {key: value for key, value in variant.items() if not key.startswith(SETTINGS)}
+    return {**axes, "settings": settings_of(variant)}

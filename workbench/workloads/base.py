@@ -1,0 +1,80 @@
+"""What a step declares, and the work that it comes to on a dataset."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from workbench.agent.sql import identifier
+from workbench.agent.tally import Tally
+from workbench.datasets.prepared import Column, Dataset, Table
+from workbench.errors import BadInput, suggest
+from workbench.servers.instance import Instance
+
+Task = dict[str, Any]
+"""One piece of a connection's work, as `agent.worker` reads it."""
+
+
+@dataclass(frozen=True)
+class StepOptions:
+    """An experiment's `[step.NAME]` table."""
+
+    sql: str | None = None
+    table: str | None = None
+    count: int = 20_000
+    time_limit_seconds: int = 3600
+
+
+class NotApplicable(Exception):
+    """The dataset gives this step nothing to do."""
+
+
+class Work(ABC):
+    sql: str
+    """As it is shown to the user."""
+    session: tuple[str, ...]
+    operations: int
+
+    @abstractmethod
+    def clients(self, threads: int, dataset_folder: PurePosixPath) -> list[list[Task]]:
+        """The tasks of each connection."""
+
+    @abstractmethod
+    def check(self, instance: Instance, tally: Tally) -> str | None:
+        """Raise Failure if the work was not done. Returns an answer that all variants must share."""
+
+
+class Step(ABC):
+    name: str
+    help: str
+    cold: bool
+    options: tuple[str, ...]
+    """The keys that its `[step.NAME]` table takes."""
+
+    @abstractmethod
+    def plan(self, dataset: Dataset, options: StepOptions) -> Work: ...
+
+
+def candidates(dataset: Dataset, options: StepOptions) -> list[Table]:
+    """The table that the user named, or else all that have rows: those with a key first, the largest first."""
+    tables = {dataset.title_of(table): table for table in dataset.tables if table.rows}
+    if options.table is None:
+        return sorted(tables.values(), key=lambda table: (not table.key, -table.logical_bytes))
+    if options.table not in tables:
+        raise BadInput(f'table: the dataset has no rows in "{options.table}". {suggest(options.table, tables)}')
+    return [tables[options.table]]
+
+
+def use(table: Table) -> str:
+    return f"USE {identifier(table.database)}"
+
+
+def checksum(columns: tuple[Column, ...]) -> str:
+    """An aggregate that has to read every one of these columns."""
+    terms = (
+        # HEX, because a geometry has no text; a plain 0, because NULL would swallow the sum.
+        f"COALESCE(CRC32({f'HEX({name})' if column.binary else name}), 0)"
+        for column in columns
+        for name in [identifier(column.name)]
+    )
+    return f"SUM({' + '.join(terms)})"

@@ -1,0 +1,57 @@
+"""The step `load`."""
+
+from pathlib import PurePosixPath
+
+from workbench.agent.sql import identifier
+from workbench.agent.tally import Tally
+from workbench.datasets.prepared import Dataset, Table
+from workbench.datasets.schema import LOAD_SESSION
+from workbench.errors import Failure
+from workbench.servers.instance import Instance
+from workbench.workloads.base import Step, StepOptions, Task, Work
+
+
+class Load(Step):
+    name = "load"
+    help = "Multi-row INSERTs in primary-key order, with the secondary keys in place."
+    cold = False
+    options = ("time_limit_seconds",)
+
+    def plan(self, dataset: Dataset, options: StepOptions) -> Work:
+        return _Inserts(dataset)
+
+
+class _Inserts(Work):
+    session = LOAD_SESSION
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._tables = dataset.tables
+        self.operations = dataset.rows
+        largest = max(self._tables, key=lambda table: table.logical_bytes)
+        others = "\n-- and likewise every other table" if len(self._tables) > 1 else ""
+        self.sql = f"{_insert(largest)}(...), (...), ...{others}"
+
+    def clients(self, threads: int, dataset_folder: PurePosixPath) -> list[list[Task]]:
+        return [
+            [
+                {
+                    "insert": _insert(table),
+                    "file": str(dataset_folder / table.file),
+                    "binary": [column.binary for column in table.columns],
+                    "part": part,
+                    "parts": threads,
+                }
+                for table in self._tables
+            ]
+            for part in range(threads)
+        ]
+
+    def check(self, instance: Instance, tally: Tally) -> None:
+        for table in self._tables:
+            [[found]] = instance.query(f"SELECT COUNT(*) FROM {table.sql_name}")
+            if int(found) != table.rows:
+                raise Failure(f"The table {table.name} holds {int(found):,} rows after the load, not {table.rows:,}.")
+
+
+def _insert(table: Table) -> str:
+    return f"INSERT INTO {table.sql_name} ({', '.join(identifier(column.name) for column in table.columns)}) VALUES "
