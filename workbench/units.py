@@ -2,7 +2,7 @@
 
 import re
 
-KIB, MIB, GIB, TIB = (1024**power for power in range(1, 5))
+KIB, MIB, GIB, TIB = 1 << 10, 1 << 20, 1 << 30, 1 << 40
 _SUFFIXES = {"T": TIB, "G": GIB, "M": MIB, "k": KIB}
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])i?)?b?", re.IGNORECASE)
 

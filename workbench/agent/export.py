@@ -47,7 +47,9 @@ def _describe(connection: Connection, database: str, name: str) -> dict[str, Any
     definitions = re.sub(r"(?m)^(  [A-Z ]*KEY .*\)) KEY_BLOCK_SIZE=\d+", r"\1", definitions)
     columns = []
     # SHOW finds exactly this table; information_schema may match names without regard to case.
-    for column, full_type, _, _, _, extra in _text(connection, f"SHOW COLUMNS FROM {identifier(database, name)}"):
+    for column, full_type, _, _, _, extra in _text(
+        connection, f"SHOW COLUMNS FROM {identifier(database, name)}"
+    ):
         if not re.search(r"(VIRTUAL|STORED) GENERATED", extra):
             kind = re.split(r"\W", full_type)[0]
             columns.append(

@@ -28,7 +28,9 @@ class Statement(NamedTuple):
     sql: bytes
 
 
-def split(lines: Iterable[bytes], backslash_escapes: Callable[[], bool] = lambda: True) -> Iterator[Statement]:
+def split(
+    lines: Iterable[bytes], backslash_escapes: Callable[[], bool] = lambda: True
+) -> Iterator[Statement]:
     """The statements without their comments. A statement may switch escapes off for those after it."""
     splitter = _Splitter(backslash_escapes)
     for number, line in enumerate(lines, 1):

@@ -51,6 +51,10 @@ class Service:
             return False
         return True
 
+    def disconnect(self) -> None:
+        while self._connections:
+            self._connections.popitem()[1].close()
+
     def query(self, user: str, sql: str) -> list[list[str | None]]:
         return fetch(self._connections[user], sql)
 

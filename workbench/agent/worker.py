@@ -29,7 +29,7 @@ Statement = tuple[bytes, int]  # the SQL, and how many operations it stands for
 class Client(threading.Thread):
     def __init__(self, connection: Connection, tasks: list[dict[str, Any]]) -> None:
         super().__init__(daemon=True)
-        self._cursor = connection.cursor()
+        self._connection, self._cursor = connection, connection.cursor()
         self._tasks = tasks
         self._tally = Tally()
         self._buckets: Counter[int] = Counter()
@@ -41,6 +41,7 @@ class Client(threading.Thread):
                     self._execute(sql, operations)
         except Exception as error:
             self._tally.error = describe(error)
+        self._connection.close()
         self._tally.finished = True
 
     def tally(self) -> Tally:

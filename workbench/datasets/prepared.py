@@ -78,7 +78,10 @@ class Dataset:
         self.tables = self.manifest.tables
         self.rows = sum(table.rows for table in self.tables)
         self.logical_bytes = sum(table.logical_bytes for table in self.tables)
-        self.databases = sorted({part.database for part in (*self.tables, *self.manifest.programs)})
+        self.databases = sorted(
+            {table.database for table in self.tables}
+            | {program.database for program in self.manifest.programs}
+        )
 
     def title_of(self, table: Table) -> str:
         return table.name if len(self.databases) == 1 else f"{table.database}.{table.name}"

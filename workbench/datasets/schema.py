@@ -42,9 +42,13 @@ def create_programs(instance: Instance, dataset: Dataset) -> list[str]:
     waiting = list(dataset.manifest.programs)
     refusals: dict[Program, str] = {}
     while waiting:  # a view may rest on one that comes later
-        refusals = {program: refusal for program in waiting if (refusal := _create(instance, program, collations))}
+        refusals = {
+            program: refusal for program in waiting if (refusal := _create(instance, program, collations))
+        }
         waiting = list(refusals) if len(refusals) < len(waiting) else []
-    return [f"The {program.kind} {program.name} was left out: {refusal}" for program, refusal in refusals.items()]
+    return [
+        f"The {program.kind} {program.name} was left out: {refusal}" for program, refusal in refusals.items()
+    ]
 
 
 def _create(instance: Instance, program: Program, collations: "_Collations") -> str | None:
@@ -81,5 +85,7 @@ class _Collations:
                 # Binary where accents or case count, so that a unique key finds no new duplicates.
                 nearest = "bin" if re.search(r"_(as|cs|bin)(_|$)", collation) else "unicode_520_ci"
                 self._replacements[collation] = f"{charset}_{nearest}"
-                self.notes.append(f"The server lacks the collation {collation}; {charset}_{nearest} was used.")
+                self.notes.append(
+                    f"The server lacks the collation {collation}; {charset}_{nearest} was used."
+                )
         return self._replacements[collation]

@@ -15,8 +15,19 @@ _LATIN = ("tnsrlcdmpbgvkhfwzj", "eaiouy")
 # Consonants and vowels, the projects that write in them, and their share of the views.
 _SCRIPTS = (
     (_LATIN, ("commons.m", "de", "en", "en.d", "es", "fr", "it", "nl", "pl", "pt"), 0.62),
-    (("\u043d\u0442\u0441\u0440\u0432\u043b\u043a\u043c\u0434\u043f", "\u043e\u0435\u0430\u0438\u0443\u044f"), ("bg", "ru", "uk"), 0.22),
-    (("".join(map(chr, range(0x4E00, 0x9000, 97))), "".join(map(chr, range(0x30A2, 0x30F0)))), ("ja", "zh"), 0.16),
+    (
+        (
+            "\u043d\u0442\u0441\u0440\u0432\u043b\u043a\u043c\u0434\u043f",
+            "\u043e\u0435\u0430\u0438\u0443\u044f",
+        ),
+        ("bg", "ru", "uk"),
+        0.22,
+    ),
+    (
+        ("".join(map(chr, range(0x4E00, 0x9000, 97))), "".join(map(chr, range(0x30A2, 0x30F0)))),
+        ("ja", "zh"),
+        0.16,
+    ),
 )
 
 
@@ -24,7 +35,9 @@ def generate(rows: int, seed: int) -> Iterator[bytes]:
     random = np.random.default_rng(seed)
     phrases = [phrase for letters, _, _ in _SCRIPTS for phrase in _phrases(random, *letters)]
     projects = sorted(
-        (name, script, share / len(names)) for script, (_, names, share) in enumerate(_SCRIPTS) for name in names
+        (name, script, share / len(names))
+        for script, (_, names, share) in enumerate(_SCRIPTS)
+        for name in names
     )
     names = [name.encode() for name, _, _ in projects]
     first_phrase = np.array([script * _PHRASES for _, script, _ in projects])
@@ -39,7 +52,8 @@ def generate(rows: int, seed: int) -> Iterator[bytes]:
         size = requests * random.lognormal(9.5, 0.9, len(ids)).astype(np.int64)
         columns = (ids + 1, hour, project[order], opening[order], closing[order], requests, size)
         yield b"".join(
-            b"%d\t%b\t%b\t%b_%b\t%d\t%d\n" % (row, times[at], names[site], phrases[head], phrases[tail], views, sent)
+            b"%d\t%b\t%b\t%b_%b\t%d\t%d\n"
+            % (row, times[at], names[site], phrases[head], phrases[tail], views, sent)
             for row, at, site, head, tail, views, sent in zip(*(c.tolist() for c in columns), strict=True)
         )
 

@@ -23,7 +23,12 @@ class Meter:
     """Make it before the dataset's tables exist: whatever folder appears later is theirs."""
 
     def __init__(
-        self, instance: Instance, storage: Storage, variant: Variant, began: float, sampled: Callable[[Sample], None]
+        self,
+        instance: Instance,
+        storage: Storage,
+        variant: Variant,
+        began: float,
+        sampled: Callable[[Sample], None],
     ) -> None:
         self._instance, self._agent, self._storage, self._variant = instance, instance.agent, storage, variant
         self._began, self._sampled = began, sampled
@@ -36,8 +41,10 @@ class Meter:
         clients = work.clients(int(self._variant["threads"]), dataset_folder)
         self._agent.call("prepare_load", login=instance.login(CLIENT, *work.session), clients=clients)
         self._settle(lambda reading: None)  # what came before is not this step's
-        # Start-up reads the log into large cache pages, and Linux would count a whole one for each small commit.
-        self._agent.call("evict", folder=str(instance.data_folder), names=list(self._logs(Reading.take(instance))))
+        # Start-up reads the log into large cache pages, and Linux would count a whole one for each commit.
+        self._agent.call(
+            "evict", folder=str(instance.data_folder), names=list(self._logs(Reading.take(instance)))
+        )
         counters_before, before = server.counters(instance.query), Reading.take(instance)
 
         def sample(tally: Tally, now: Reading, settling: bool) -> None:
@@ -59,7 +66,9 @@ class Meter:
         settled = self._settle(lambda now: sample(tally, now, True))
         settle_seconds = time.monotonic() - settling_began
         after = Reading.take(instance)
-        moved = {key: total - counters_before.get(key, 0) for key, total in server.counters(instance.query).items()}
+        moved = {
+            key: total - counters_before.get(key, 0) for key, total in server.counters(instance.query).items()
+        }
 
         data, logs = self._data(after), self._logs(after)
         written_bytes, written_source = after.written_since(before)

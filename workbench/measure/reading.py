@@ -30,7 +30,9 @@ class Reading:
         return (None, None) if written_bytes is None else (written_bytes, "process")
 
     def process_bytes_since(self, before: "Reading", counter: str) -> int | None:
-        return max(int(self.process[counter] - before.process[counter]), 0) if counter in self.process else None
+        return (
+            max(int(self.process[counter] - before.process[counter]), 0) if counter in self.process else None
+        )
 
 
 def allocated_bytes(files: FileSizes) -> int:

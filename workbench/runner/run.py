@@ -75,7 +75,11 @@ class _Execution:
                 self._emit(TrialChanged(replace(trial, status=Status.FAILED, reason=str(failure_))))
         dataset = _prepare(plan, runtime, self._emit, cancel)
         facts = DatasetFacts(
-            plan.experiment.dataset.title, len(dataset.tables), dataset.rows, dataset.logical_bytes, dataset.manifest.notes
+            plan.experiment.dataset.title,
+            len(dataset.tables),
+            dataset.rows,
+            dataset.logical_bytes,
+            dataset.manifest.notes,
         )
         self._emit(RunChanged(replace(self._run, dataset=facts, sql=plan.sql(dataset))))
         return Bench(plan, runtime, dataset, plan.work_on(dataset), self._emit, self._learn_machine)
@@ -94,7 +98,9 @@ class _Execution:
 
     def _learn_machine(self, facts: dict[str, str | int]) -> None:
         if not self._run.machine:
-            self._emit(RunChanged(replace(self._run, machine={**facts, "runtime": self._runtime.description})))
+            self._emit(
+                RunChanged(replace(self._run, machine={**facts, "runtime": self._runtime.description}))
+            )
 
     def _end(self, status: Status, reason: str | None) -> None:
         self._emit(RunChanged(self._run.ended(status, reason, datetime.now(UTC))))
@@ -119,7 +125,15 @@ def _new_run(plan: Plan, runtime: Runtime) -> Run:
         if repeat == 1 or not cell.skipped
     ]
     trials = tuple(
-        Trial(position, index, repeat, cell.label, cell.variant, Status.SKIPPED if cell.skipped else Status.PENDING, cell.skipped)
+        Trial(
+            position,
+            index,
+            repeat,
+            cell.label,
+            cell.variant,
+            Status.SKIPPED if cell.skipped else Status.PENDING,
+            cell.skipped,
+        )
         for position, (index, repeat, cell) in enumerate(order)
     )
     return Run(

@@ -93,7 +93,9 @@ class TrialRunner:
         instance.initialise(chosen, self._storage.server_options(self._server, variant), limits_of(variant))
         variables = instance.variables()
         disk = instance.agent.call("filesystem", folder=str(instance.data_folder))
-        self._update(server_version=variables["version"], variables=variables, disk={"folder": str(self._disk), **disk})
+        self._update(
+            server_version=variables["version"], variables=variables, disk={"folder": str(self._disk), **disk}
+        )
         self._update(settings=settings.prove(chosen, variables))
         if warning := concern(disk["filesystem"], disk["options"]):
             self._add(notes=[warning])
@@ -126,7 +128,9 @@ class TrialRunner:
         self._bench.emit(Sampled(self._trial.position, sample))
         work = self._bench.works[sample.step]
         assert isinstance(work, Work)
-        self._stage("Settling" if sample.settling else "Running", sample.step, sample.operations / work.operations)
+        self._stage(
+            "Settling" if sample.settling else "Running", sample.step, sample.operations / work.operations
+        )
 
     def _stage(self, text: str, step: str | None = None, fraction: float | None = None) -> None:
         self._bench.emit(Progress(text, self._trial.position, step, fraction))

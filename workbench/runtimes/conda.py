@@ -34,10 +34,19 @@ def install(software: Software, machine: str = platform.machine()) -> None:
 
 
 async def _install(software: Software, machine: str) -> None:
-    from rattler import BuildString, Gateway, GenericVirtualPackage, PackageName, Subdir, Version, install, solve
+    from rattler import (
+        BuildString,
+        Gateway,
+        GenericVirtualPackage,
+        PackageName,
+        Subdir,
+        Version,
+        install,
+        solve,
+    )
 
     print(f"Looking up {', '.join(software.conda_packages)} on conda-forge")
-    subdir = Subdir(_PLATFORMS[machine])  # type: ignore[arg-type]
+    subdir = Subdir(_PLATFORMS[machine])
     # On a host that is not Linux, the programs are bound for our Debian image.
     glibc = platform.libc_ver()[1] if sys.platform == "linux" else _DEBIAN_GLIBC
     system = {"__unix": "0", "__linux": "0", "__glibc": glibc or _DEBIAN_GLIBC}
@@ -47,7 +56,8 @@ async def _install(software: Software, machine: str) -> None:
         gateway=Gateway(cache_dir=cache_folder() / "index"),
         platforms=[subdir, "noarch"],
         virtual_packages=[
-            GenericVirtualPackage(PackageName(name), Version(version), BuildString("0")) for name, version in system.items()
+            GenericVirtualPackage(PackageName(name), Version(version), BuildString("0"))
+            for name, version in system.items()
         ],
     )
     print(f"Downloading {len(records)} packages, {sum(record.size or 0 for record in records) >> 20} MiB")

@@ -39,11 +39,13 @@ class DockerRuntime(Runtime):
         self.images = Images.connect()
         self.api = self.images.api
         if not self.images.base_is_obtainable():
-            raise Failure(f"Docker reaches no registry. To make its base image without one: {BOOTSTRAP_REMEDY}")
+            raise Failure(
+                f"Docker reaches no registry. To make its base image without one: {BOOTSTRAP_REMEDY}"
+            )
         info = self.api.info()
         self.description = f"Docker {info['ServerVersion']} on {info['OperatingSystem']}"
         self._cores: int = info["NCPU"]
-        # The user's own ids, so that the files on their disk are theirs. In a rootless engine those are root's.
+        # The user's own ids, so that the files are theirs. In a rootless engine, root stands for the user.
         rootless = any("rootless" in option for option in info.get("SecurityOptions") or ())
         self.user = (0, 0) if rootless else (os.getuid(), os.getgid())
         self.labels = {OWNER_LABEL: images.owner()}
@@ -149,7 +151,10 @@ class _Container:
             labels=runtime.labels,
             stdin_open=takes_input,
             host_config=self.api.create_host_config(
-                network_mode="none", security_opt=["no-new-privileges"], log_config=LogConfig(type="none"), **host
+                network_mode="none",
+                security_opt=["no-new-privileges"],
+                log_config=LogConfig(type="none"),
+                **host,
             ),
         )
         self.id: str = created["Id"]

@@ -22,7 +22,8 @@ from workbench.runtimes.base import Software
 
 SUITE = "trixie"
 _PREFIX = "storage-workbench-"
-BASE = f"{_PREFIX}base:{SUITE}"
+_BASE_REPOSITORY = f"{_PREFIX}base"
+BASE = f"{_BASE_REPOSITORY}:{SUITE}"
 AGENT = Software("agent", recipe="agent")
 OWNER_LABEL = "org.storage-workbench.owner"
 ENGINE_ERRORS = (DockerException, OSError)  # the errors of `requests` are OSErrors
@@ -63,7 +64,9 @@ class Images:
         return True
 
     def base_is_obtainable(self) -> bool:
-        return bool(self.has(BASE) or shutil.which("mmdebstrap") or self.has(_UPSTREAM) or self._registry_answers())
+        return bool(
+            self.has(BASE) or shutil.which("mmdebstrap") or self.has(_UPSTREAM) or self._registry_answers()
+        )
 
     def build(self, software: Software) -> None:
         """Build what a server needs, printing the progress."""
@@ -85,7 +88,12 @@ class Images:
 
     def remove_all(self) -> Iterator[str]:
         """Remove our images, the base last."""
-        names = [name for image in self.api.images() for name in image["RepoTags"] or () if name.startswith(_PREFIX)]
+        names = [
+            name
+            for image in self.api.images()
+            for name in image["RepoTags"] or ()
+            if name.startswith(_PREFIX)
+        ]
         for name in sorted(names, key=lambda name: name == BASE):
             self.api.remove_image(name)
             yield f"image {name}"
@@ -101,13 +109,15 @@ class Images:
             print(f"Pulling {_UPSTREAM}")
             _show(self.api.pull(_UPSTREAM, stream=True, decode=True))
         if self.has(_UPSTREAM):
-            self.api.tag(_UPSTREAM, *BASE.split(":"))
+            self.api.tag(_UPSTREAM, _BASE_REPOSITORY, SUITE)
             return
         print("Making the Debian base image from Debian's packages")
         with tempfile.TemporaryFile(dir=user_cache()) as archive:
-            subprocess.run(["mmdebstrap", "--verbose", "--variant=minbase", SUITE, "-"], stdout=archive, check=True)
+            subprocess.run(
+                ["mmdebstrap", "--verbose", "--variant=minbase", SUITE, "-"], stdout=archive, check=True
+            )
             archive.seek(0)
-            self.api.import_image_from_data(archive, *BASE.split(":"))
+            self.api.import_image_from_data(archive, _BASE_REPOSITORY, SUITE)
 
     def _build(self, software: Software) -> None:
         print(f"Building the image of {software.name}")

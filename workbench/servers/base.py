@@ -16,7 +16,10 @@ class Server(ABC):
     program: str
     software: Software
     default_settings: ClassVar[dict[str, Value]] = {}
-    flushing_settings: ClassVar[dict[str, Value]] = {"innodb_max_dirty_pages_pct_lwm": 0, "innodb_max_dirty_pages_pct": 0}
+    flushing_settings: ClassVar[dict[str, Value]] = {
+        "innodb_max_dirty_pages_pct_lwm": 0,
+        "innodb_max_dirty_pages_pct": 0,
+    }
     """While they hold, InnoDB writes out all that is pending."""
 
     def __init__(self, version: str) -> None:

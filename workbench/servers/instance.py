@@ -53,7 +53,12 @@ class Instance:
         self._command = [
             *(self.server.program, "--no-defaults", *options, *as_options(settings)),
             # These come last so that no setting, however spelled, overrides them.
-            *(*places, "--skip-networking", "--local-infile=OFF", *self.server.confinement(private / "nothing")),
+            *(
+                *places,
+                "--skip-networking",
+                "--local-infile=OFF",
+                *self.server.confinement(private / "nothing"),
+            ),
             *(f"--socket={private / 'socket'}", f"--pid-file={self.pid_file}"),
             f"--init-file={private / 'accounts.sql'}",
         ]
@@ -75,6 +80,7 @@ class Instance:
     def restart_cold(self) -> None:
         assert self._program
         program, self._program = self._program, None
+        self.agent.call("disconnect")  # the server would wait for us
         program.terminate()
         self._await_success(program, "Shutting the server down")
         self.agent.call("evict", folder=str(self.data_folder))
@@ -92,7 +98,7 @@ class Instance:
         return [[cell or "" for cell in row] for row in self.agent.call("query", user=user, sql=sql)]
 
     def variables(self) -> dict[str, str]:
-        return {name: value for name, value in self.query("SHOW GLOBAL VARIABLES")}
+        return {row[0]: row[1] for row in self.query("SHOW GLOBAL VARIABLES")}
 
     @contextmanager
     def watched(self) -> Iterator[None]:

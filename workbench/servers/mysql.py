@@ -40,14 +40,27 @@ class MySQL(Server):
         self.software = Software(self.name, "conda", packages)
 
     def initialise_command(self, options: list[str]) -> list[str]:
-        unsynced = ["--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=OFF", "--innodb-log-writer-threads=OFF"]
-        return [self.program, "--no-defaults", "--initialize-insecure", *unsynced, *_NO_CERTIFICATES, *options]
+        unsynced = [
+            "--innodb-flush-log-at-trx-commit=0",
+            "--innodb-doublewrite=OFF",
+            "--innodb-log-writer-threads=OFF",
+        ]
+        return [
+            self.program,
+            "--no-defaults",
+            "--initialize-insecure",
+            *unsynced,
+            *_NO_CERTIFICATES,
+            *options,
+        ]
 
     def confinement(self, empty_folder: PurePosixPath) -> list[str]:
         return ["--mysqlx=OFF", "--secure-file-priv=NULL", *_NO_CERTIFICATES]
 
     def counters(self, query: Query) -> dict[str, int]:
-        return status(query, "Innodb_") | {f"file_{kind}_written": int(total) for kind, total in query(_FILE_WRITES)}
+        return status(query, "Innodb_") | {
+            f"file_{kind}_written": int(total) for kind, total in query(_FILE_WRITES)
+        }
 
     def written_by(self, moved: dict[str, int], page_bytes: int, grown_bytes: int) -> dict[str, int]:
         if "file_data_written" not in moved:  # the experiment switched performance_schema off

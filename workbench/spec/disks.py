@@ -22,8 +22,12 @@ class Disk:
     @classmethod
     def under(cls, folder: Path) -> "Disk":
         existing = next(path for path in (folder, *folder.parents) if path.exists())
-        mounts = [mount for mount in psutil.disk_partitions(all=True) if existing.is_relative_to(mount.mountpoint)]
-        mount = max(reversed(mounts), key=lambda mount: len(mount.mountpoint))  # the last covers those before it
+        mounts = [
+            mount for mount in psutil.disk_partitions(all=True) if existing.is_relative_to(mount.mountpoint)
+        ]
+        mount = max(
+            reversed(mounts), key=lambda mount: len(mount.mountpoint)
+        )  # the last covers those before it
         free_bytes = shutil.disk_usage(existing).free
         return cls(folder, mount.device, mount.fstype, mount.opts, _model(mount.device), free_bytes)
 
@@ -35,7 +39,7 @@ class Disk:
 def concern(filesystem: str, options: str) -> str | None:
     if filesystem == "zfs" or "compress" in options:
         return (
-            f"The disk's filesystem ({filesystem}) may compress by itself, which blurs sizes and bytes written. "
+            f"The disk's filesystem ({filesystem}) may compress by itself, which blurs sizes and writes. "
             "Choose a disk that does not."
         )
     if filesystem in _SHARED:

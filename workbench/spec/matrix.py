@@ -22,7 +22,9 @@ def expand(experiment: Experiment) -> list[Variant]:
     merged = [experiment.matrix | group for group in experiment.groups]
     count = sum(math.prod(map(len, choices.values())) for choices in merged)
     if count > MAX_VARIANTS:
-        raise BadInput(f"{experiment.source}: the matrix has {count:,} variants; the limit is {MAX_VARIANTS:,}.")
+        raise BadInput(
+            f"{experiment.source}: the matrix has {count:,} variants; the limit is {MAX_VARIANTS:,}."
+        )
     used_anywhere = set[str]().union(*map(_storage_axes, merged))
     variants: dict[str, Variant] = {}
     for group, choices in zip(experiment.groups, merged, strict=True):
@@ -39,11 +41,15 @@ def foreign_axes(variant: Variant) -> list[str]:
 
 
 def _storage_axes(choices: Choices) -> set[str]:
-    return {axis.name for name in choices.get("storage", [STORAGE.default]) for axis in STORAGES[str(name)].axes}
+    return {
+        axis.name for name in choices.get("storage", [STORAGE.default]) for axis in STORAGES[str(name)].axes
+    }
 
 
 def _cells(choices: Choices, droppable: set[str]) -> Iterator[Variant]:
-    names = [name for name in AXES if name in choices] + [name for name in choices if name.startswith(SETTINGS)]
+    names = [name for name in AXES if name in choices] + [
+        name for name in choices if name.startswith(SETTINGS)
+    ]
     for values in product(*(choices[name] for name in names)):
         given = dict(zip(names, values, strict=True))
         storage = STORAGES[str(given.get("storage", STORAGE.default))]

@@ -119,10 +119,14 @@ def _why_not(variant: Variant, runtime: Runtime | None) -> str | None:
 def _check(disk: Disk, experiment: Experiment) -> list[str]:
     where = f"{experiment.source}: disk: {disk.folder}"
     if disk.is_in_memory:
-        raise BadInput(f"{where} is in memory ({disk.filesystem}), so nothing would reach a disk. Name another folder.")
+        raise BadInput(
+            f"{where} is in memory ({disk.filesystem}), so nothing would reach a disk. Name another."
+        )
     if disk.folder.exists() and not os.access(disk.folder, os.W_OK | os.X_OK):
         raise BadInput(f"{where} is not writable for you. Name a folder of your own on that disk.")
     warnings = [concern(disk.filesystem, disk.options)]
     if disk.free_bytes < (needed_bytes := rough_space_bytes(experiment)):
-        warnings.append(f"Only {format_bytes(disk.free_bytes)} are free; a trial needs about {format_bytes(needed_bytes)}.")
+        warnings.append(
+            f"Only {format_bytes(disk.free_bytes)} are free; a trial needs about {format_bytes(needed_bytes)}."
+        )
     return [f"{disk.folder}: {warning}" for warning in warnings if warning]

@@ -73,12 +73,16 @@ def parse_experiment(text: str, source: Path) -> Experiment:
             steps=_steps(top),
             dataset=_dataset(top.table("dataset", ("builtin", "rows", "seed", "files")), source.parent),
             matrix=_choices(top.values.get("matrix", {}), "matrix", source.parent),
-            groups=tuple(_choices(group, f"variants[{n}]", source.parent) for n, group in enumerate(groups, 1)),
+            groups=tuple(
+                _choices(group, f"variants[{n}]", source.parent) for n, group in enumerate(groups, 1)
+            ),
             text=text,
             source=source,
         )
     except tomllib.TOMLDecodeError as error:
-        raise BadInput(f'{source}: this is not valid TOML: {error}. Text goes in quotes, like "16k".') from None
+        raise BadInput(
+            f'{source}: this is not valid TOML: {error}. Text goes in quotes, like "16k".'
+        ) from None
     except BadInput as error:
         raise BadInput(f"{source}: {error}") from None
 
@@ -143,7 +147,9 @@ def _steps(top: _Table) -> dict[str, StepOptions]:
             sql=table.get("sql", _text, None),
             table=table.get("table", _text, None),
             count=table.get("count", whole_number(1, MAX_UPDATES), defaults.count),
-            time_limit_seconds=table.get("time_limit_seconds", whole_number(1, 10**7), defaults.time_limit_seconds),
+            time_limit_seconds=table.get(
+                "time_limit_seconds", whole_number(1, 10**7), defaults.time_limit_seconds
+            ),
         )
     return {name: options[name] for name in ("load", *listed)}
 
@@ -171,7 +177,9 @@ def _choices(values: Any, place: str, folder: Path) -> Choices:
     table = _Table(values, place, (*AXES, "settings"))
     parsers = {name: axis.parse for name, axis in AXES.items()}
     parsers["disk"] = lambda value: str(existing_folder(_text(value), folder))
-    choices = {name: table.get(name, _each(parsers[name]), ()) for name in table.values if name != "settings"}
+    choices: Choices = {
+        name: table.get(name, _each(parsers[name]), ()) for name in table.values if name != "settings"
+    }
     variables = table.table("settings", None)
     for key in variables.values:
         try:

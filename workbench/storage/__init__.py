@@ -5,4 +5,6 @@ from workbench.storage.base import Storage
 from workbench.storage.innodb import InnoDB
 from workbench.storage.page_compressed import PageCompressed
 
-STORAGES: dict[str, Storage] = {storage.name: storage for storage in (InnoDB(), Barracuda(), PageCompressed())}
+STORAGES: dict[str, Storage] = {
+    storage.name: storage for storage in (InnoDB(), Barracuda(), PageCompressed())
+}

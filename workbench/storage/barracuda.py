@@ -30,4 +30,5 @@ class Barracuda(InnoDB):
         return None
 
     def table_options(self, server: Server, variant: Variant) -> str:
-        return f"ENGINE=InnoDB ROW_FORMAT=COMPRESSED KEY_BLOCK_SIZE={parse_size(variant['key_block_size']) // KIB}"
+        block_kib = parse_size(variant["key_block_size"]) // KIB
+        return f"ENGINE=InnoDB ROW_FORMAT=COMPRESSED KEY_BLOCK_SIZE={block_kib}"

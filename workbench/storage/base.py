@@ -53,5 +53,7 @@ class Storage(ABC):
     def is_log(self, path: str) -> bool: ...
 
     @abstractmethod
-    def written_by(self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int) -> dict[str, int]:
+    def written_by(
+        self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int
+    ) -> dict[str, int]:
         """The engine's account of a step's writes, from its counters and the growth of its files."""

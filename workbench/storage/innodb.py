@@ -52,7 +52,7 @@ class InnoDB(Storage):
 
     def prove_files(self, instance: Instance, variant: Variant, files: FileSizes) -> list[str]:
         if not any(path.endswith(".ibd") for path in files):
-            raise Failure("The tables have no files of their own, so they cannot be sized. Keep innodb_file_per_table on.")
+            raise Failure("The tables have no files of their own to measure. Keep innodb_file_per_table on.")
         return []
 
     @contextmanager
@@ -74,7 +74,9 @@ class InnoDB(Storage):
     def is_log(self, path: str) -> bool:
         return path.startswith(("#innodb_redo/", "ib_logfile", "binlog.", "aria_log"))
 
-    def written_by(self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int) -> dict[str, int]:
+    def written_by(
+        self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int
+    ) -> dict[str, int]:
         return server.written_by(moved, parse_size(variant["page_size"]), grown_bytes)
 
 

@@ -32,7 +32,9 @@ class PageCompressed(InnoDB):
     def why_not(self, server: Server, variant: Variant) -> str | None:
         codecs = _CODECS if isinstance(server, MariaDB) else _MYSQL_CODECS
         if variant["codec"] not in codecs:
-            return f"{server.title} cannot compress pages with {variant['codec']}; it has {', '.join(codecs)}."
+            return (
+                f"{server.title} cannot compress pages with {variant['codec']}; it has {', '.join(codecs)}."
+            )
         if variant["page_size"] == "4k":
             return "Space is saved in whole 4k filesystem blocks, so a 4k page cannot shrink."
         return None
@@ -46,7 +48,9 @@ class PageCompressed(InnoDB):
         return [f"--plugin-load-add=provider_{variant['codec']}"] if needs_provider else []
 
     def table_options(self, server: Server, variant: Variant) -> str:
-        compression = "PAGE_COMPRESSED=1" if isinstance(server, MariaDB) else f"COMPRESSION='{variant['codec']}'"
+        compression = (
+            "PAGE_COMPRESSED=1" if isinstance(server, MariaDB) else f"COMPRESSION='{variant['codec']}'"
+        )
         return f"{super().table_options(server, variant)} {compression}"
 
     def prove_files(self, instance: Instance, variant: Variant, files: FileSizes) -> list[str]:
@@ -56,14 +60,18 @@ class PageCompressed(InnoDB):
         largest = max(tables, key=lambda path: files[path][1])
         codec = _codec_on_disk(instance, largest, parse_size(variant["page_size"]))
         if codec != variant["codec"]:
-            raise Failure(f"The pages of {largest} are compressed with {codec or 'nothing'}, not {variant['codec']}.")
+            raise Failure(
+                f"The pages of {largest} are compressed with {codec or 'nothing'}, not {variant['codec']}."
+            )
         allocated_bytes, length_bytes = files[largest]
         if allocated_bytes >= length_bytes:
             raise Failure(f"{largest} has no holes: this filesystem cannot punch them, so nothing is saved.")
         holes = f"{format_bytes(allocated_bytes)} allocated of {format_bytes(length_bytes)}"
         return [*proof, f"On disk, {largest} has {codec} pages and holes: {holes}."]
 
-    def written_by(self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int) -> dict[str, int]:
+    def written_by(
+        self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int
+    ) -> dict[str, int]:
         account = super().written_by(server, variant, moved, grown_bytes)
         if not isinstance(server, MariaDB):
             account.pop("data", None)  # MySQL counts these pages before it compresses them

@@ -47,7 +47,9 @@ class Store:
         """Add the run and give it its id. It counts as live for as long as this process holds its lock."""
         with ExitStack() as stack:
             with self._database:
-                run = replace(run, id=self._database.execute("INSERT INTO runs (record) VALUES ('')").lastrowid or 0)
+                run = replace(
+                    run, id=self._database.execute("INSERT INTO runs (record) VALUES ('')").lastrowid or 0
+                )
                 stack.enter_context(self._lock(run.id))
                 self._save_run(run)
             yield run
@@ -68,9 +70,11 @@ class Store:
         """Newest first."""
         rows = self._database.execute(
             """SELECT runs.record, COUNT(status) FILTER (WHERE status != 'skipped'),
-                      COUNT(status) FILTER (WHERE status = 'done'), AVG(seconds) FILTER (WHERE status = 'done')
+                      COUNT(status) FILTER (WHERE status = 'done'),
+                      AVG(seconds) FILTER (WHERE status = 'done')
                FROM runs LEFT JOIN (
-                   SELECT run, json_extract(record, '$.status') AS status, json_extract(record, '$.seconds') AS seconds
+                   SELECT run, json_extract(record, '$.status') AS status,
+                          json_extract(record, '$.seconds') AS seconds
                    FROM trials
                ) ON run = id GROUP BY id ORDER BY id DESC"""
         ).fetchall()
@@ -106,7 +110,9 @@ class Store:
         return dict(samples)
 
     def _rows(self, selection: str, run_id: int, order: str) -> list[Any]:
-        return self._database.execute(f"SELECT {selection} WHERE run = ? ORDER BY {order}", (run_id,)).fetchall()
+        return self._database.execute(
+            f"SELECT {selection} WHERE run = ? ORDER BY {order}", (run_id,)
+        ).fetchall()
 
     def _closed_if_dead(self, run: Run) -> Run:
         if not run.status.is_open:
@@ -139,7 +145,12 @@ class Store:
         )
         self._database.executemany(
             "INSERT OR IGNORE INTO steps VALUES (?, ?, ?, ?)",
-            [(run_id, trial.position, n, _STEP.dump_json(step).decode()) for n, step in enumerate(trial.steps)],
+            [
+                (run_id, trial.position, n, _STEP.dump_json(step).decode())
+                for n, step in enumerate(trial.steps)
+            ],
         )
-        self._database.executemany("INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", self._unsaved_samples)
+        self._database.executemany(
+            "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", self._unsaved_samples
+        )
         self._unsaved_samples.clear()

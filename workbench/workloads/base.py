@@ -56,12 +56,14 @@ class Step(ABC):
 
 
 def candidates(dataset: Dataset, options: StepOptions) -> list[Table]:
-    """The table that the user named, or else all that have rows: those with a key first, the largest first."""
+    """The table that the user named, or else all with rows: those with a key first, then by size."""
     tables = {dataset.title_of(table): table for table in dataset.tables if table.rows}
     if options.table is None:
         return sorted(tables.values(), key=lambda table: (not table.key, -table.logical_bytes))
     if options.table not in tables:
-        raise BadInput(f'table: the dataset has no rows in "{options.table}". {suggest(options.table, tables)}')
+        raise BadInput(
+            f'table: the dataset has no rows in "{options.table}". {suggest(options.table, tables)}'
+        )
     return [tables[options.table]]
 
 

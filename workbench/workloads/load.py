@@ -50,8 +50,9 @@ class _Inserts(Work):
         for table in self._tables:
             [[found]] = instance.query(f"SELECT COUNT(*) FROM {table.sql_name}")
             if int(found) != table.rows:
-                raise Failure(f"The table {table.name} holds {int(found):,} rows after the load, not {table.rows:,}.")
+                raise Failure(f"The table {table.name} holds {int(found):,} rows, not {table.rows:,}.")
 
 
 def _insert(table: Table) -> str:
-    return f"INSERT INTO {table.sql_name} ({', '.join(identifier(column.name) for column in table.columns)}) VALUES "
+    columns = ", ".join(identifier(column.name) for column in table.columns)
+    return f"INSERT INTO {table.sql_name} ({columns}) VALUES "

@@ -18,7 +18,9 @@ _CHANGES = {
     r"decimal": "IF({c} > 0, {c} - {unit}, COALESCE({c}, 0) + {unit})",
     r"date|datetime|timestamp": "IF({c} > '2000-01-01', {c} - INTERVAL 1 DAY, '2020-01-01')",
     r"float|double": "IF({c} = 0.5, 0, 0.5)",
-    r"(var)?(char|binary)|\w*text|\w*blob": "CONCAT(IF(ASCII({c}) = 97, 'b', 'a'), COALESCE(SUBSTRING({c}, 2), ''))",
+    r"(var)?(char|binary)|\w*text|\w*blob": (
+        "CONCAT(IF(ASCII({c}) = 97, 'b', 'a'), COALESCE(SUBSTRING({c}, 2), ''))"
+    ),
 }
 
 
@@ -46,7 +48,9 @@ class _Updates(Work):
         names = "|".join(re.escape(column.name) for column in self._table.columns)
         # Split, not replaced, so that a value that looks like a placeholder stays a value.
         parts = re.split(rf"\{{({names})\}}", self.sql)
-        statements = ["".join(row[part] if odd % 2 else part for odd, part in enumerate(parts)) for row in rows]
+        statements = [
+            "".join(row[part] if odd % 2 else part for odd, part in enumerate(parts)) for row in rows
+        ]
         return [[{"statements": statements[first::threads]}] for first in range(threads)]
 
     def check(self, instance: Instance, tally: Tally) -> str | None:

@@ -1,0 +1,1 @@
+"""The window of Storage Workbench: a client of the core, like the command line."""

@@ -1,0 +1,40 @@
+"""Opens the window."""
+
+import signal
+import sys
+import traceback
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from workbench.errors import BadInput
+from workbench.paths import Workspace
+from workbench_ui.window import Window
+
+
+def main() -> int:
+    app = QApplication(["Storage Workbench"])
+    try:
+        window = Window(Workspace.locate())
+    except BadInput as error:
+        print(error, file=sys.stderr)
+        QMessageBox.critical(None, "Storage Workbench", str(error))
+        return 2
+
+    def report(*error: object) -> None:
+        traceback.print_exception(*error)  # type: ignore[call-overload]
+        window.show_error(f"Something went wrong: {error[1]}")
+
+    sys.excepthook = report
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: window.close())
+    # Python handles a signal only when it next runs, which an idle window would never make it do.
+    heartbeat = QTimer(window, interval=200)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    window.show()
+    return app.exec()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

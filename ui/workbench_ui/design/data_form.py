@@ -1,0 +1,97 @@
+"""The dataset and the steps."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog
+from superqt import QElidingLabel
+
+from workbench.datasets.wiki import Wiki
+from workbench.spec.reading import MAX_REPEATS, MAX_UPDATES
+from workbench.units import format_bytes
+from workbench.variant import Axis, Value
+from workbench.workloads import STEPS
+from workbench_ui.design import draft
+from workbench_ui.design.editor import Editor
+from workbench_ui.design.form import Count, Form
+from workbench_ui.widgets.basics import Button, row, tip
+from workbench_ui.widgets.chips import Chips
+
+_STEP = Axis("steps", "Step", "", str, offered=tuple(STEPS))
+
+
+class DataForm(Form):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__("Data and steps")
+        self._editor = editor
+        self._wiki = Button(
+            "wiki", "Generated page-view counts, with long titles.", self._use_wiki, role="chip"
+        )
+        self.dump_button = Button(
+            "Your dump…", "SQL files from mysqldump or a tool like it.", self._use_dump, role="chip"
+        )
+        self.rows = Count("rows", "How many rows to generate.", 2_000_000_000, 100_000)
+        self._about = QElidingLabel(textFormat=Qt.TextFormat.PlainText)
+        self._about.setProperty("role", "muted")
+        self.steps = Chips(_STEP, self._use_steps)
+        self.steps.show_values(())
+        for name, chip in self.steps.chips.items():
+            chip.setToolTip(tip(STEPS[str(name)].help))
+        self.updates = Count("updates", "How many rows the update step changes.", MAX_UPDATES, 1000)
+        self.repeats = Count(
+            "per variant", "How often each variant is run. Repeats show the spread.", MAX_REPEATS
+        )
+        for chip in (self._wiki, self.dump_button):
+            chip.setCheckable(True)
+        for count, path in (
+            (self.rows, ("dataset", "rows")),
+            (self.updates, ("step", "update", "count")),
+            (self.repeats, ("repeats",)),
+        ):
+            count.setFixedWidth(150)
+            count.valueChanged.connect(
+                lambda value, path=path: editor.propose(draft.with_value(editor.text, path, value))
+            )
+        dataset = row(self._wiki, self.dump_button, self.rows, self._about, spacing=5)
+        dataset.setStretchFactor(self._about, 1)
+        self.add_row("Dataset", dataset)
+        steps = row(self.steps, self.updates, self.repeats)
+        steps.setStretchFactor(self.steps, 1)
+        self.add_row("Steps", steps)
+
+    def refresh(self) -> None:
+        experiment = self._editor.experiment
+        source = experiment.dataset
+        self._wiki.setChecked(isinstance(source, Wiki))
+        self.dump_button.setChecked(not isinstance(source, Wiki))
+        self.rows.setVisible(isinstance(source, Wiki))
+        if isinstance(source, Wiki):
+            self.rows.show_value(source.rows)
+        self._about.setText(
+            f" about {format_bytes(source.rough_bytes())}"
+            + ("" if isinstance(source, Wiki) else f" in {source.title}")
+        )
+        self.steps.show_values(experiment.steps)
+        self.updates.setVisible("update" in experiment.steps)
+        if "update" in experiment.steps:
+            self.updates.show_value(experiment.steps["update"].count)
+        self.repeats.show_value(experiment.repeats)
+
+    def _use_wiki(self) -> None:
+        if not isinstance(self._editor.experiment.dataset, Wiki):
+            self._editor.propose(draft.with_dataset(self._editor.text, builtin="wiki"))
+        self.refresh()
+
+    def _use_dump(self) -> None:
+        files, _ = QFileDialog.getOpenFileNames(
+            self, "Choose a dump", "", "SQL (*.sql *.gz *.xz *.bz2);;All files (*)"
+        )
+        if files:
+            # A dialog has no order, and tables must exist before their rows. The TOML tab shows the result.
+            files.sort(key=lambda file: ("schema" not in Path(file).name.lower(), file))
+            self._editor.propose(draft.with_dataset(self._editor.text, files=files))
+        self.refresh()
+
+    def _use_steps(self, names: list[Value]) -> None:
+        steps = [name for name in STEPS if name in names or name == "load"]
+        self._editor.propose(draft.with_value(self._editor.text, ("steps",), steps))

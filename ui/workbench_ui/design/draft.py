@@ -1,0 +1,107 @@
+"""Changes to an experiment's TOML that keep the user's comments and order."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import tomlkit
+
+from workbench.spec.axes import STORAGE, STORAGE_AXES
+from workbench.spec.experiment import Choices, Experiment
+from workbench.storage import STORAGES
+from workbench.variant import Value
+
+
+def with_value(text: str, path: Sequence[str], value: object) -> str:
+    """Set a key, making its tables where needed. None removes it."""
+    document = tomlkit.parse(text)
+    _set(document, path, value)
+    return tomlkit.dumps(document)
+
+
+def with_choices(text: str, path: Sequence[str], values: Sequence[Value]) -> str:
+    return with_value(text, path, _one_or_list(values))
+
+
+def with_dataset(text: str, **keys: object) -> str:
+    for key in ("builtin", "rows", "seed", "files"):
+        text = with_value(text, ("dataset", key), keys.get(key))
+    # SQL that was written for one dataset means nothing to another.
+    for step in ("range", "update"):
+        for key in ("sql", "table"):
+            text = with_value(text, ("step", step, key), None)
+    return text
+
+
+def groups_of(experiment: Experiment, storage: str) -> list[Choices]:
+    """The groups that hold this storage, with the matrix's axes filled in."""
+    merged = (experiment.matrix | group for group in experiment.groups)
+    return [choices for choices in merged if storage in choices.get("storage", (STORAGE.default,))]
+
+
+def with_storage(experiment: Experiment, storage: str, wanted: bool) -> str:
+    document = _one_group_per_storage(experiment)
+    groups = document["variants"]
+    if wanted:
+        groups.append(_group({"storage": (storage,)}))
+    else:
+        for index in reversed(range(len(groups))):
+            if str(groups[index]["storage"]).lower() == storage:
+                del groups[index]
+    return tomlkit.dumps(document)
+
+
+def with_storage_choices(experiment: Experiment, storage: str, axis: str, values: Sequence[Value]) -> str:
+    document = _one_group_per_storage(experiment)
+    for group in document["variants"]:
+        if str(group["storage"]).lower() == storage:
+            group[axis] = _one_or_list(values)
+    return tomlkit.dumps(document)
+
+
+def _one_group_per_storage(experiment: Experiment) -> Any:
+    """The same variants, written so that each storage has groups of its own. Mostly they have already."""
+    document = tomlkit.parse(experiment.text)
+    shared = [name for name in experiment.matrix if name == "storage" or name in STORAGE_AXES]
+    if not shared and all(len(group.get("storage", ())) == 1 for group in experiment.groups):
+        return document
+    groups = tomlkit.aot()
+    for group in experiment.groups:
+        choices = {name: experiment.matrix[name] for name in shared} | group
+        for storage in choices.get("storage", (str(STORAGE.default),)):
+            foreign = STORAGE_AXES.keys() - {axis.name for axis in STORAGES[str(storage)].axes}
+            own = {name: values for name, values in choices.items() if name not in (*foreign, "storage")}
+            groups.append(_group({"storage": (storage,), **own}))
+    for name in shared:
+        _set(document, ("matrix", name), None)
+    document.pop("variants", None)
+    document["variants"] = groups
+    return document
+
+
+def _group(choices: Choices) -> Any:
+    group = tomlkit.table()
+    group.trivia.indent = "\n"
+    for name, values in choices.items():
+        group.add(tomlkit.key(name.split(".")) if "." in name else name, _one_or_list(values))
+    return group
+
+
+def _one_or_list(values: Sequence[Value]) -> Any:
+    return list(values) if len(values) > 1 else next(iter(values), None)
+
+
+def _set(table: Any, path: Sequence[str], value: object) -> None:
+    key, *below = path
+    if not below:
+        if value is None:
+            table.pop(key, None)
+        else:
+            table[key] = (
+                tomlkit.string(value, multiline=True) if isinstance(value, str) and "\n" in value else value
+            )
+    elif key in table:
+        _set(table[key], below, value)
+    elif value is not None:
+        for name in reversed(below):
+            value = {name: value}
+        table[key] = value

@@ -1,0 +1,84 @@
+"""The matrix that the choices come to, what it will take, and the button that runs it."""
+
+from collections.abc import Callable
+from itertools import count
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem
+
+from workbench.analysis.summary import colour
+from workbench.runtimes import RUNTIME_CHOICES
+from workbench.spec.plan import Plan, rough_space_bytes
+from workbench.units import counted, format_bytes, format_duration
+from workbench_ui.widgets.basics import STRETCH, Button, Card, Notice, label, row, swatch, tip
+
+_LISTED = 500
+
+
+class MatrixPanel(Card):
+    def __init__(self, run: Callable[[], None]) -> None:
+        self.counts, self.estimate = label(role="muted"), label(role="muted", wrap=True)
+        self.cells = QListWidget()
+        self.cells.setAccessibleName("Variants")
+        self.cells.setWordWrap(True)
+        self.cells.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.cells.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.cells.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.notice = Notice()
+        self.runtime = QComboBox()
+        self.runtime.addItems(RUNTIME_CHOICES)
+        self.runtime.setAccessibleName("Runtime")
+        self.runtime.setToolTip(
+            tip("Where the servers run. auto is Docker where an engine answers, and otherwise local.")
+        )
+        self.runtime_text = label(role="small", wrap=True)
+        self.run_button = Button(
+            "Run", "Run every variant that is not greyed out. (Ctrl+R)", run, "play", "primary"
+        )
+        self.run_button.setShortcut("Ctrl+R")
+        self.run_button.setMinimumHeight(38)
+        super().__init__(
+            row(label("Matrix", "heading"), STRETCH, self.counts),
+            self.cells,
+            self.notice,
+            self.estimate,
+            row(label("Runtime", "muted"), self.runtime, STRETCH),
+            self.runtime_text,
+            self.run_button,
+        )
+        self.setFixedWidth(340)
+
+    def show_plan(self, plan: Plan, trial_seconds: float | None) -> None:
+        self.cells.clear()
+        colours = map(colour, count())
+        for cell in plan.cells[:_LISTED]:
+            item = QListWidgetItem(
+                f"{cell.label}\n{cell.skipped}" if cell.skipped else cell.label, self.cells
+            )
+            item.setIcon(swatch("#60808890" if cell.skipped else next(colours)))
+            item.setToolTip(tip("\n".join(f"{axis} = {value}" for axis, value in cell.variant.items())))
+            if cell.skipped:
+                item.setFlags(Qt.ItemFlag.NoItemFlags)
+            elif cell is plan.runnable[0]:
+                item.setText(f"{cell.label}  (baseline)")
+        if len(plan.cells) > _LISTED:
+            self.cells.addItem(f"and {len(plan.cells) - _LISTED:,} more")
+        skipped = len(plan.cells) - len(plan.runnable)
+        self.counts.setText(
+            counted(plan.trial_count, "trial") + (f", {skipped:,} skipped" if skipped else "")
+        )
+        time = (
+            f"About {format_duration(trial_seconds * plan.trial_count)}, going by the last run on this data."
+            if trial_seconds
+            else "The time is known after the first trial."
+        )
+        self.estimate.setText(
+            f"Needs about {format_bytes(rough_space_bytes(plan.experiment))} of disk. {time}"
+        )
+        self.notice.say("\n".join(plan.warnings))
+
+    def show_problem(self, problem: str) -> None:
+        self.cells.clear()
+        self.counts.clear()
+        self.estimate.clear()
+        self.notice.say(problem)

@@ -1,0 +1,152 @@
+"""The Design page: presets, the controls and their TOML, and the matrix beside them."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
+
+from workbench.datasets.wiki import Wiki
+from workbench.errors import BadInput
+from workbench.paths import PRESETS, Workspace
+from workbench.runtimes import choose_runtime
+from workbench.runtimes.base import Runtime
+from workbench.spec.plan import Plan, make_plan
+from workbench.spec.reading import presets, read_text
+from workbench.store import RunSummary
+from workbench_ui.bridge import Bridge
+from workbench_ui.design.data_form import DataForm
+from workbench_ui.design.editor import Editor
+from workbench_ui.design.matrix_panel import MatrixPanel
+from workbench_ui.design.presets import Presets
+from workbench_ui.design.server_form import ServerForm
+from workbench_ui.design.sql_tab import SqlTab
+from workbench_ui.design.storage_form import StorageForm
+from workbench_ui.design.toml_tab import TomlTab
+from workbench_ui.widgets.basics import STRETCH, Button, column, holding, label, row, scrolling
+
+_FILTER = "Experiments (*.toml)"
+
+
+class DesignPage(QWidget):
+    run_requested = Signal(object, str)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._past_runs: list[RunSummary] = []
+        self._running = False
+        self.runtime: Runtime | None = None
+        quick = presets()["quick"]
+        self.editor = editor = Editor(self, read_text(quick), quick)
+
+        self.presets = Presets(self.open)
+        self.data, self.storage, self.server = (
+            DataForm(editor),
+            StorageForm(editor),
+            ServerForm(editor, workspace),
+        )
+        self.toml, self.sql, self.matrix = TomlTab(editor), SqlTab(editor), MatrixPanel(self._request_run)
+        self._forms = holding(column(self.data, self.storage, self.server, STRETCH, spacing=10))
+        self.tabs = QTabWidget()
+        self.tabs.addTab(scrolling(self._forms), "Options")
+        self.tabs.addTab(self.sql, "SQL")
+        self.tabs.addTab(self.toml, "TOML")
+        self.tabs.currentChanged.connect(self._refresh)
+        self._name = label(role="muted")
+        open_button = Button("Open…", "Open an experiment file.", self._ask_to_open, "folder-open-outline")
+        self.save_button = Button(
+            "Save…", "Save this experiment as a file.", self._save, "content-save-outline"
+        )
+        header = row(label("Design", "title"), STRETCH, self._name, open_button, self.save_button)
+        self.setLayout(column(header, self.presets, row(self.tabs, self.matrix, spacing=12), spacing=12))
+
+        self._prober = Bridge(self)
+        self._prober.succeeded.connect(self._use_runtime)
+        self._prober.failed.connect(self.matrix.runtime_text.setText)
+        self._prober.ended.connect(lambda: self.matrix.runtime.setEnabled(True))
+        self.matrix.runtime.currentTextChanged.connect(self._probe)
+        editor.changed.connect(self._refresh)
+        editor.refused.connect(self.matrix.notice.say)
+        self._probe()
+
+    def open(self, file: Path) -> None:
+        try:
+            self.editor.accept(read_text(file), file)
+        except BadInput as error:
+            self.matrix.notice.say(str(error))
+
+    def learn_from(self, past_runs: list[RunSummary]) -> None:
+        self._past_runs = past_runs
+        self._refresh()
+
+    def set_running(self, running: bool) -> None:
+        self._running = running
+        self._refresh()
+
+    def _refresh(self) -> None:
+        editor, plan = self.editor, self._plan()
+        self.presets.mark(editor.source)
+        self._name.setText("" if editor.source.parent == PRESETS else editor.source.name)
+        for part in (self.data, self.storage, self.server, self.toml):
+            part.refresh()
+        self.sql.refresh(plan, self.runtime)
+        for controls in (self._forms, self.sql):
+            controls.setEnabled(not editor.problem)
+        self.matrix.run_button.setEnabled(bool(plan and plan.runnable) and not self._running)
+        self.matrix.run_button.setText("A run is going on" if self._running else "Run")
+
+    def _plan(self) -> Plan | None:
+        if self.editor.problem:
+            self.matrix.show_problem(f"{self.editor.problem}\nMend it in the TOML tab.")
+            return None
+        try:
+            plan = make_plan(self.editor.experiment, self.runtime, self._workspace)
+        except BadInput as error:
+            self.matrix.show_problem(self.editor.without_file(error))
+            return None
+        self.matrix.show_plan(plan, self._trial_seconds())
+        return plan
+
+    def _trial_seconds(self) -> float | None:
+        """How long a trial took when these steps last ran on this data."""
+        source, steps = self.editor.experiment.dataset, tuple(self.editor.experiment.steps)
+        for past in self._past_runs:
+            data = past.run.dataset
+            same_data = (
+                data
+                and data.title == source.title
+                and (not isinstance(source, Wiki) or data.rows == source.rows)
+            )
+            if same_data and past.run.steps == steps and past.trial_seconds:
+                return past.trial_seconds
+        return None
+
+    def _probe(self) -> None:
+        choice = self.matrix.runtime.currentText()
+        self.runtime = None
+        self.matrix.runtime.setEnabled(False)
+        self.matrix.runtime_text.setText("Looking for Docker…")
+        self._prober.start(lambda listener, controls: choose_runtime(choice))
+
+    def _use_runtime(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.matrix.runtime_text.setText(f"{runtime.description}. {runtime.remark or ''}")
+        self._refresh()
+
+    def _request_run(self) -> None:
+        self.run_requested.emit(self.editor.experiment, self.matrix.runtime.currentText())
+
+    def _ask_to_open(self) -> None:
+        if file := QFileDialog.getOpenFileName(self, "Open an experiment", "", _FILTER)[0]:
+            self.open(Path(file))
+
+    def _save(self) -> None:
+        source = self.editor.source
+        proposed = Path.cwd() / source.name if source.parent == PRESETS else source
+        if file := QFileDialog.getSaveFileName(self, "Save the experiment", str(proposed), _FILTER)[0]:
+            try:
+                Path(file).write_text(self.editor.text, encoding="utf-8")
+            except OSError as error:
+                self.matrix.notice.say(f"{file} cannot be written: {error.strerror}.")
+            else:
+                self.editor.accept(self.editor.text, Path(file))

@@ -1,0 +1,89 @@
+"""The chosen trial up close: its timelines, what was proven and noted, and the server's log."""
+
+from PySide6.QtWidgets import QPlainTextEdit, QTabWidget
+
+from workbench.analysis.caveats import caveats
+from workbench.analysis.summary import by_variant
+from workbench.analysis.timeline import Timeline
+from workbench.analysis.writes import DESTINATIONS, breakdown
+from workbench.records import Run, Trial
+from workbench.units import format_bytes
+from workbench_ui.run.state import RunState
+from workbench_ui.run.timelines import Timelines
+from workbench_ui.widgets.basics import Card
+
+
+class Details(Card):
+    def __init__(self) -> None:
+        self.timelines = Timelines()
+        self.evidence = _Text("Evidence", "What the server reports appears here once a trial has started.")
+        self.notes = _Text("Notes", "Nothing to note so far.")
+        self.log = _Text("Log", "The server's log appears here.")
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.timelines, "Timelines")
+        for text in (self.evidence, self.notes, self.log):
+            self.tabs.addTab(text, text.accessibleName())
+        super().__init__(self.tabs)
+        self.body.setContentsMargins(14, 8, 14, 8)
+        self._plotted: object = None
+
+    def show_trial(self, state: RunState, position: int | None) -> None:
+        run = state.run
+        trial = run.trials[position] if run and position is not None else None
+        notes = [*(run.dataset.notes if run.dataset else ()), *caveats(run)] if run else []
+        self.tabs.setTabText(self.tabs.indexOf(self.notes), f"Notes ({len(notes)})" if notes else "Notes")
+        shown = self.tabs.currentWidget()
+        if shown is self.notes:
+            self.notes.show_text("\n\n".join(notes))
+        elif shown is self.evidence:
+            self.evidence.show_text(_evidence(trial, run) if trial and run else "")
+        elif shown is self.log:
+            self.log.show_text(state.log(position), follow=True)
+        else:
+            self._plot(state, trial)
+
+    def _plot(self, state: RunState, trial: Trial | None) -> None:
+        samples = state.samples.get(trial.position, []) if trial else []
+        if self._plotted != (plotted := (len(samples), samples[-1:])):
+            self._plotted = plotted
+            variants = by_variant(state.run) if state.run else []
+            colour = next((variant.colour for variant in variants if trial in variant.trials), "gray")
+            self.timelines.show_timeline(Timeline.of(samples), colour)
+
+
+class _Text(QPlainTextEdit):
+    def __init__(self, name: str, placeholder: str) -> None:
+        super().__init__(readOnly=True, placeholderText=placeholder)
+        self.setAccessibleName(name)
+
+    def show_text(self, text: str, follow: bool = False) -> None:
+        if text != self.toPlainText():
+            bar = self.verticalScrollBar()
+            place, at_end = bar.value(), bar.value() == bar.maximum()
+            self.setPlainText(text)
+            bar.setValue(bar.maximum() if follow and at_end else place)
+
+
+def _evidence(trial: Trial, run: Run) -> str:
+    settings = (f"{name} = {setting.effective}" for name, setting in trial.settings.items())
+    sections = [
+        [trial.reason or ""],
+        [
+            f"Server {trial.server_version}" if trial.server_version else "",
+            trial.table_options or "",
+            *trial.proof,
+        ],
+        *(
+            [f"Written by {step.name}: {format_bytes(step.written_bytes)} ({step.written_source})"]
+            + [
+                f"  {DESTINATIONS[name]}: {format_bytes(size)}"
+                for name, size in (breakdown(step) or {}).items()
+                if size
+            ]
+            for step in trial.steps
+            if step.written_bytes
+        ),
+        list(settings),
+        [f"{step}: {sql}" for step, sql in run.sql.items()],
+    ]
+    return "\n\n".join(filter(None, ("\n".join(filter(None, lines)) for lines in sections)))

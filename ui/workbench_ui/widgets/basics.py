@@ -1,0 +1,158 @@
+"""Labels, buttons, cards and layouts in the window's style. Text is never read as markup."""
+
+from collections.abc import Callable
+from html import escape
+
+import qtawesome
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QBoxLayout,
+    QFrame,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QTableWidget,
+    QWidget,
+)
+
+from workbench_ui import theme
+
+STRETCH = None
+Part = QWidget | QLayout | None
+
+
+def tip(text: str) -> str:
+    """As a tooltip that wraps and shows the text as it is."""
+    return f"<p>{escape(text).replace(chr(10), '<br>')}</p>" if text else ""
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+class Notice(QLabel):
+    """An error message that takes no room while there is none."""
+
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setProperty("role", "error")
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        self.setVisible(bool(text))
+
+
+class Button(QPushButton):
+    def __init__(
+        self, text: str, help: str, action: Callable[[], object], icon: str = "", role: str = ""
+    ) -> None:
+        super().__init__(text.replace("&", "&&"))
+        self._icon = icon
+        self.setProperty("role", role)
+        self.setToolTip(tip(help))
+        self.setAccessibleName(text or help)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # the focus ring is for the keyboard
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.clicked.connect(lambda: action())
+        self._tint()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            self._tint()
+        super().changeEvent(event)
+
+    def _tint(self) -> None:
+        if self._icon:
+            colours = theme.current()
+            colour = colours.on_accent if self.property("role") == "primary" else colours.text
+            self.setIcon(qtawesome.icon(f"mdi6.{self._icon}", color=colour, color_disabled=colours.muted))
+
+
+def row(*parts: Part, spacing: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing)
+
+
+def column(*parts: Part, spacing: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing)
+
+
+def holding(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+class Card(QFrame):
+    def __init__(self, *parts: Part) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.body = column(*parts)
+        self.body.setContentsMargins(14, 12, 14, 12)
+        self.setLayout(self.body)
+
+
+def scrolling(widget: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(widget)
+    return area
+
+
+def swatch(colour: str) -> QIcon:
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(6, 6, 20, 20, 6, 6)
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon
+
+
+class RowTable(QTableWidget):
+    """A table that is read, and of which one row is chosen."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(32)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+
+    def set_columns(self, titles: list[str], width: int) -> None:
+        """The first column takes what the others leave."""
+        self.setColumnCount(len(titles))
+        self.setHorizontalHeaderLabels(titles)
+        self.horizontalHeader().setDefaultSectionSize(width)
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+
+
+def _box(direction: QBoxLayout.Direction, parts: tuple[Part, ...], spacing: int) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        elif part:
+            layout.addWidget(part)
+    return layout

@@ -1,0 +1,51 @@
+"""Values to switch on and off."""
+
+from collections.abc import Callable, Iterable
+
+from PySide6.QtWidgets import QWidget
+from superqt import QFlowLayout
+
+from workbench.variant import Axis, Value
+from workbench_ui.widgets.basics import Button
+
+
+class Chips(QWidget):
+    """The values of an axis. One that has a default keeps at least one chip on."""
+
+    def __init__(self, axis: Axis, chosen: Callable[[list[Value]], None]) -> None:
+        super().__init__()
+        self._axis, self._chosen = axis, chosen
+        self._values: list[Value] = []
+        self.chips: dict[Value, Button] = {}
+        self._flow = QFlowLayout(self)
+        self._flow.setContentsMargins(0, 0, 0, 0)
+        self._flow.setHorizontalSpacing(5)
+        self._flow.setVerticalSpacing(5)
+
+    def show_values(self, values: Iterable[Value]) -> None:
+        self._values = list(values)
+        for value in (*self._axis.offered, *self._values):
+            if value not in self.chips:
+                self._add(value)
+        for value, chip in self.chips.items():
+            chip.setChecked(value in self._values)
+
+    def _add(self, value: Value) -> None:
+        chip = self.chips[value] = Button(
+            self._axis.show(value), self._axis.help, lambda: self._toggle(value), role="chip"
+        )
+        chip.setCheckable(True)
+        chip.setAccessibleName(f"{self._axis.title} {self._axis.show(value)}")
+        self._flow.addWidget(chip)
+
+    def _toggle(self, value: Value) -> None:
+        # A new value goes last, so that the baseline stays the baseline.
+        values = (
+            [other for other in self._values if other != value]
+            if value in self._values
+            else [*self._values, value]
+        )
+        if values or self._axis.default is None:
+            self._chosen(values)
+        else:
+            self.show_values(self._values)

@@ -1,0 +1,65 @@
+"""What a reader should know before trusting a run's figures."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from workbench.records import Run, Status, Trial
+
+_NOT_SETTINGS = ("innodb_version", "innodb_buffer_pool_size_auto_min", "innodb_buffer_pool_size_max")
+
+
+def caveats(run: Run) -> list[str]:
+    measured = [trial for trial in run.trials if trial.steps]
+    everyone = {trial.label for trial in measured}
+    concerned: dict[str, dict[str, None]] = defaultdict(dict)
+    for trial in measured:
+        for text in _of_trial(trial):
+            concerned[text][trial.label] = None
+    found = [
+        text if labels.keys() == everyone else f"{', '.join(labels)}: {text}"
+        for text, labels in concerned.items()
+    ]
+    if len({step.written_source for trial in measured for step in trial.steps} - {None}) > 1:
+        found.append(
+            "Some writes were counted at the device and some at the server's process, which misses the "
+            "filesystem's journal. Compare them with care, or give every variant an empty filesystem."
+        )
+    if any(trial.status is Status.DONE for trial in measured) and all(
+        trial.repeat == 1 for trial in measured
+    ):
+        found.append(
+            "Each variant ran once, so small differences in time may be chance. Raise repeats to find out."
+        )
+    return found
+
+
+def differing_variables(run: Run) -> dict[str, dict[str, str]]:
+    """InnoDB settings that differ between variants although no axis asked for it: name, then label."""
+    trials = [trial for trial in run.trials if trial.variables]
+    names = [name for name in trials[0].variables if name.startswith("innodb_")] if trials else []
+    return {
+        name: {trial.label: trial.variables[name] for trial in trials}
+        for name in names
+        if name not in _NOT_SETTINGS
+        and all(name in trial.variables and name not in trial.settings for trial in trials)
+        and len({trial.variables[name].lower() for trial in trials}) > 1
+    }
+
+
+def _of_trial(trial: Trial) -> Iterator[str]:
+    yield from trial.notes
+    for name, setting in trial.settings.items():
+        if setting.rounded:
+            yield f"The server rounded {name} from {setting.requested} to {setting.effective}."
+    load, cache_bytes = trial.step("load"), int(trial.variables.get("innodb_buffer_pool_size", 0))
+    if load and load.file_bytes is not None and load.file_bytes <= cache_bytes:
+        yield "The data fits in the cache, which hides what compression costs. Lower cache, or add rows."
+    if "memory" not in trial.variant and "DIRECT" not in trial.variables.get("innodb_flush_method", "DIRECT"):
+        yield "The engine also lives off the system's file cache. Set memory to bound it."
+    for step in trial.steps:
+        if step.not_applicable:
+            yield f"The step {step.name} does not apply. {step.not_applicable}"
+        if step.cold is False:
+            yield f"The step {step.name} was not cold: it read nothing from storage. Use more rows."
+        if step.settled is False:
+            yield f"Writes had not come to rest after {step.name}, so some are missing from its figures."

@@ -1,0 +1,47 @@
+"""A trial's samples as curves over time. NaN marks where there is nothing to show."""
+
+from dataclasses import dataclass, field
+from itertools import groupby
+from math import nan
+
+from workbench.records import Sample
+
+
+@dataclass
+class Timeline:
+    at_seconds: list[float] = field(default_factory=list)
+    data_bytes: list[float] = field(default_factory=list)
+    written_bytes: list[float] = field(default_factory=list)
+    """Since the first step began."""
+    operations_per_second: list[float] = field(default_factory=list)
+    latency_seconds: list[float] = field(default_factory=list)
+    """The mean of the statements since the sample before."""
+    spans: list[tuple[str, float, float]] = field(default_factory=list)
+    """Each step's name, start and end, settling included."""
+
+    @classmethod
+    def of(cls, samples: list[Sample]) -> "Timeline":
+        timeline = cls()
+        written_before = 0
+        for step, grouped in groupby(samples, lambda sample: sample.step):
+            own = list(grouped)
+            timeline.spans.append((step, own[0].at_seconds, own[-1].at_seconds))
+            for earlier, sample in zip([own[0], *own], own, strict=False):
+                statements, seconds = (
+                    sample.statements - earlier.statements,
+                    sample.at_seconds - earlier.at_seconds,
+                )
+                running = not sample.settling and seconds > 0
+                timeline.at_seconds.append(sample.at_seconds)
+                timeline.data_bytes.append(sample.data_bytes)
+                timeline.written_bytes.append(
+                    nan if sample.written_bytes is None else written_before + sample.written_bytes
+                )
+                timeline.operations_per_second.append(
+                    (sample.operations - earlier.operations) / seconds if running else nan
+                )
+                timeline.latency_seconds.append(
+                    (sample.busy_seconds - earlier.busy_seconds) / statements if statements else nan
+                )
+            written_before += own[-1].written_bytes or 0
+        return timeline

@@ -1,0 +1,17 @@
+"""The command `workbench`."""
+
+import sys
+
+from workbench.cli.commands import app
+from workbench.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, errors
+from workbench.errors import BadInput, Cancelled, Failure
+
+
+def main() -> None:
+    try:
+        app(prog_name="workbench")
+    except (BadInput, Failure) as error:
+        errors.print(str(error), style="red")
+        sys.exit(EXIT_BAD_INPUT if isinstance(error, BadInput) else EXIT_FAILED)
+    except Cancelled:
+        sys.exit(EXIT_INTERRUPTED)

@@ -1,0 +1,193 @@
+"""The commands and their arguments."""
+
+import json
+import os
+import signal
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workbench.cli import doctor as checks
+from workbench.cli.output import (
+    EXIT_FAILED,
+    EXIT_INTERRUPTED,
+    print_plan,
+    print_results,
+    print_sql,
+    results,
+)
+from workbench.cli.progress import TerminalProgress
+from workbench.errors import BadInput, Failure
+from workbench.helper import python_command
+from workbench.paths import APP, Workspace
+from workbench.records import Run, Status
+from workbench.report import check_destination, default_name, write_report
+from workbench.runner import Controls, execute, prepare_dataset
+from workbench.runtimes import RUNTIME_CHOICES, choose_runtime
+from workbench.runtimes.base import Runtime
+from workbench.spec.plan import Plan, make_plan
+from workbench.spec.reading import load_experiment
+from workbench.store import Store
+from workbench.variant import nested, one_of
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+ExperimentName = Annotated[str, typer.Argument(metavar="EXPERIMENT", help="A TOML file, or a preset's name.")]
+RuntimeName = Annotated[str, typer.Option(metavar="auto|docker|local", help="Where the servers run.")]
+WorkspaceFolder = Annotated[Path | None, typer.Option(help="The folder that holds the results.")]
+
+
+@app.callback(invoke_without_command=True)
+def open_window(
+    context: typer.Context,
+    workspace: WorkspaceFolder = None,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Compare database storage options on real servers.
+
+    With no command it opens the window or, without a display, runs the preset `quick` and writes its report.
+    """
+    if show_version:
+        results.print(version(APP))
+        raise typer.Exit
+    if workspace:
+        os.environ["WORKBENCH_WORKSPACE"] = str(workspace)
+    if context.invoked_subcommand:
+        return
+    if checks.has_display():
+        os.execv(sys.executable, python_command("workbench_ui"))
+    finished = _run(*_plan("quick", "auto", workspace))
+    _conclude(finished, Path(default_name(finished)))
+
+
+@app.command()
+def plan(
+    experiment: ExperimentName,
+    as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
+    runtime: RuntimeName = "auto",
+    workspace: WorkspaceFolder = None,
+) -> None:
+    """List the variants and their SQL, and start nothing."""
+    planned, chosen = _plan(experiment, runtime, workspace)
+    dataset = planned.experiment.dataset.cached(planned.workspace, planned.reader)
+    sql = planned.sql(dataset)
+    if as_json:
+        cells = [
+            {"label": c.label, "variant": nested(c.variant), "skipped": c.skipped} for c in planned.cells
+        ]
+        print(
+            json.dumps(
+                {"variants": cells, "runtime": chosen.name, "warnings": planned.warnings, "sql": sql},
+                indent=1,
+            )
+        )
+        return
+    print_plan(planned, chosen)
+    print_sql(sql)
+    if not dataset and not planned.experiment.dataset.sql:
+        results.print(
+            "The steps' SQL is derived from the dump. `workbench prepare` reads it and shows the SQL."
+        )
+
+
+@app.command()
+def prepare(
+    experiment: ExperimentName, runtime: RuntimeName = "auto", workspace: WorkspaceFolder = None
+) -> None:
+    """Prepare the dataset, and show its tables and the SQL derived from them."""
+    planned, chosen = _plan(experiment, runtime, workspace)
+    with TerminalProgress() as progress:
+        dataset = prepare_dataset(planned, chosen, progress, _controls().cancel)
+    for table in dataset.tables:
+        results.print(f"{table.rows:>14,} rows  {dataset.title_of(table)}")
+    for note in dataset.manifest.notes:
+        results.print(note)
+    print_sql(planned.sql(dataset))
+
+
+@app.command()
+def run(
+    experiment: ExperimentName,
+    runtime: RuntimeName = "auto",
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Also write a report here.")] = None,
+    workspace: WorkspaceFolder = None,
+) -> None:
+    """Run an experiment."""
+    if output:
+        check_destination(output)
+    _conclude(_run(*_plan(experiment, runtime, workspace)), output)
+
+
+@app.command()
+def report(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or `latest`.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A file ending in .html or .json.")],
+    workspace: WorkspaceFolder = None,
+) -> None:
+    """Write a run's report, even while the run is going on."""
+    with Store(Workspace.locate(workspace)) as store:
+        _write(store.find(run), output)
+
+
+@app.command()
+def doctor(workspace: WorkspaceFolder = None) -> None:
+    """Show what this machine can run, and how to get the rest."""
+    checks.examine(Workspace.locate(workspace))
+
+
+@app.command()
+def clean(
+    caches: Annotated[
+        bool, typer.Option("--caches", help="Also remove servers, images and datasets.")
+    ] = False,
+    workspace: WorkspaceFolder = None,
+) -> None:
+    """Remove what a killed run left behind. Results are kept."""
+    from workbench.runner import housekeeping  # imports the Docker client
+
+    removed = None
+    for removed in housekeeping.clean(Workspace.locate(workspace), caches):
+        results.print(f"Removed {removed}")
+    if not removed:
+        results.print("There was nothing to remove.")
+
+
+def _plan(name: str, runtime: str, workspace: Path | None) -> tuple[Plan, Runtime]:
+    experiment = load_experiment(name)
+    try:
+        chosen = choose_runtime(one_of(RUNTIME_CHOICES)(runtime))
+    except (ValueError, Failure) as error:
+        raise BadInput(f"--runtime: {error}") from None
+    return make_plan(experiment, chosen, Workspace.locate(workspace)), chosen
+
+
+def _controls() -> Controls:
+    """Signals only ask to stop, so that a second Ctrl-C cannot cut the clean-up short."""
+    controls = Controls()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means it
+            signal.signal(number, lambda *_: controls.stop())
+    return controls
+
+
+def _run(planned: Plan, runtime: Runtime) -> Run:
+    print_plan(planned, runtime)
+    with TerminalProgress() as progress:
+        return execute(planned, runtime, progress, _controls())
+
+
+def _conclude(finished: Run, output: Path | None) -> None:
+    print_results(finished)
+    if output:
+        _write(finished, output)
+    else:
+        results.print(f"For a report: workbench report {finished.id} -o report.html")
+    raise typer.Exit({Status.DONE: 0, Status.CANCELLED: EXIT_INTERRUPTED}.get(finished.status, EXIT_FAILED))
+
+
+def _write(finished: Run, output: Path) -> None:
+    write_report(finished, output)
+    results.print(f"Wrote {output.resolve()}")

@@ -1,0 +1,79 @@
+"""What this machine can run, and how to get the rest."""
+
+import os
+import subprocess
+import sys
+
+from rich.text import Text
+
+from workbench.cli.output import results
+from workbench.errors import Failure
+from workbench.paths import Workspace
+from workbench.runtimes import choose_runtime
+from workbench.runtimes.base import Limits
+from workbench.runtimes.scratch import Scratch
+from workbench.servers import SERVERS
+from workbench.spec.disks import Disk, concern
+from workbench.units import counted, format_bytes
+
+
+def has_display() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def examine(workspace: Workspace) -> None:
+    for name in ("docker", "local"):
+        _runtime(name)
+    _window()
+    _workspace(workspace)
+
+
+def _runtime(name: str) -> None:
+    results.print(f"Runtime {name}", style="bold")
+    try:
+        runtime = choose_runtime(name)
+    except Failure as failure:
+        _line(False, f"{failure} Until that changes, runs use the local runtime.")
+        return
+    _line(True, runtime.description)
+    for server in SERVERS.values():
+        if reason := runtime.why_not(server.software, Limits()):
+            _line(False, reason)
+        else:
+            state = (
+                "is installed" if runtime.is_installed(server.software) else "will be installed on first use"
+            )
+            _line(True, f"{server.title} {state}.")
+
+
+def _window() -> None:
+    results.print("Window", style="bold")
+    if not has_display():
+        _line(False, "There is no display. Use `workbench run` and `workbench report`.")
+        return
+    # In a process of its own: Qt aborts where a library is missing.
+    opening = "from PySide6.QtWidgets import QApplication; QApplication()"
+    tried = subprocess.run([sys.executable, "-P", "-c", opening], capture_output=True, text=True, check=False)
+    if tried.returncode:
+        _line(False, f"Qt cannot start. `./start` installs its libraries.\n{tried.stderr.strip()}")
+    else:
+        _line(True, "Qt starts.")
+
+
+def _workspace(workspace: Workspace) -> None:
+    results.print("Workspace", style="bold")
+    disk = Disk.under(workspace.folder)
+    _line(True, f"{workspace.folder}: {disk.filesystem}, {format_bytes(disk.free_bytes)} free.")
+    if disk.is_in_memory:
+        _line(False, "It is in memory, so it cannot be measured. Set `disk`, or move it with --workspace.")
+    if warning := concern(disk.filesystem, disk.options):
+        _line(False, warning)
+    if folders := Scratch.outstanding():
+        _line(
+            False,
+            f"{counted(len(folders), 'scratch folder')} in use or left over; see `workbench clean`.",
+        )
+
+
+def _line(good: bool, text: str) -> None:
+    results.print(Text.assemble(("  yes ", "green") if good else ("  no  ", "yellow"), text))

@@ -1,0 +1,68 @@
+"""What the commands print. Users' text is never read as markup."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from workbench.analysis.caveats import caveats
+from workbench.analysis.figures import figures_of
+from workbench.analysis.summary import by_variant
+from workbench.records import Run, Status
+from workbench.runtimes.base import Runtime
+from workbench.spec.plan import Plan, rough_space_bytes
+from workbench.units import counted, format_bytes
+
+EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INTERRUPTED = 1, 2, 130
+
+results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def print_plan(plan: Plan, runtime: Runtime) -> None:
+    experiment = plan.experiment
+    results.print(experiment.name, style="bold")
+    results.print(
+        f"{counted(plan.trial_count, 'trial')} of {', '.join(experiment.steps)} "
+        f"on {experiment.dataset.title}, each needing about {format_bytes(rough_space_bytes(experiment))} of disk."
+    )
+    results.print(f"Runtime: {runtime.description}. {runtime.remark or ''}".strip())
+    for cell in plan.cells:
+        if cell.skipped:
+            results.print(f"  skip  {cell.label}: {cell.skipped}", style="dim")
+        else:
+            results.print(f"  run   {cell.label}")
+    for warning in plan.warnings:
+        results.print(warning, style="yellow")
+
+
+def print_sql(sql: dict[str, str]) -> None:
+    for step, text in sql.items():
+        results.print(Text.assemble((f"{step:<8}", "bold"), (text.replace("\n", "\n" + " " * 8), "dim")))
+
+
+def print_results(run: Run) -> None:
+    variants, figures = by_variant(run), figures_of(run.steps)
+    table = Table(
+        box=box.SIMPLE_HEAD,
+        caption="Lower is better. Changes are against the first variant.",
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    table.add_column("Variant", overflow="fold")
+    for figure in figures:
+        table.add_column(figure.title.replace(" ", "\n"), justify="right", no_wrap=True)
+    for variant in variants:
+        cells = (
+            Text.assemble(variant.text(figure), (f"\n{variant.change(figure, variants[0])}".rstrip(), "dim"))
+            for figure in figures
+        )
+        status = "" if variant.status is Status.DONE else f"\n{variant.status}"
+        table.add_row(Text.assemble((variant.label, variant.colour), (status, "red")), *cells)
+    if any(trial.steps for trial in run.trials):
+        results.print("", table, "", soft_wrap=False)
+    for text in (*(run.dataset.notes if run.dataset else ()), *caveats(run)):
+        results.print(f"Note: {text}")
+    if run.reason:
+        errors.print(run.reason, style="red")

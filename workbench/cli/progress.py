@@ -1,0 +1,78 @@
+"""A run's events in the terminal: live bars, above which each finished step leaves a line."""
+
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Column
+
+from workbench import events
+from workbench.analysis.figures import FIGURES
+from workbench.analysis.summary import seconds_left
+from workbench.cli.output import errors, print_sql, results
+from workbench.records import Run, Status, Trial
+from workbench.units import format_duration
+
+
+class TerminalProgress(Progress):
+    def __init__(self) -> None:
+        description = TextColumn(
+            "{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1)
+        )
+        super().__init__(
+            SpinnerColumn(),
+            description,
+            BarColumn(24),
+            TimeElapsedColumn(),
+            console=results,
+            transient=True,
+            expand=True,
+            refresh_per_second=4,
+            disable=not results.is_terminal,
+        )
+        self._run: Run | None = None
+        self._overall = self.add_task("Preparing", total=None)
+        self._current = self.add_task("", total=1)
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case events.RunChanged(run):
+                if run.sql and self._run and not self._run.sql:
+                    print_sql(run.sql)
+                self._run = run
+            case events.TrialChanged(trial):
+                self._trial_changed(trial)
+            case events.Progress(text, None):
+                self.update(self._overall, description=text)
+                if self.disable:
+                    results.print(text)
+            case events.Progress(text, int(position), step, fraction) if self._run:
+                doing = f"{step}, {text.lower()}" if step else text.lower()
+                self.update(
+                    self._current,
+                    description=f"{self._run.trials[position].label}: {doing}",
+                    completed=min(fraction or 0, 0.999),
+                )
+            case events.Logged(line, None):
+                self.update(self._current, description=line)
+                if self.disable:
+                    errors.print(line)
+
+    def _trial_changed(self, trial: Trial) -> None:
+        assert self._run
+        earlier, self._run = self._run.trials[trial.position], self._run.with_trial(trial)
+        for step in trial.steps[len(earlier.steps) :]:
+            values = ((figure, figure.derive(step)) for figure in FIGURES if figure.step == step.name)
+            shown = ", ".join(
+                f"{figure.title.lower()} {figure.format(value)}"
+                for figure, value in values
+                if value is not None
+            )
+            results.print(f"{trial.label}: {step.not_applicable or shown}")
+        if trial.status is Status.FAILED:
+            errors.print(f"{trial.label} failed. {trial.reason}", style="red")
+        if trial.status is Status.RUNNING and earlier.status is Status.PENDING:
+            statuses = [other.status for other in self._run.trials if other.status is not Status.SKIPPED]
+            ended, left = sum(not status.is_open for status in statuses), seconds_left(self._run)
+            text = f"Trial {ended + 1} of {len(statuses)}" + (
+                f", about {format_duration(left)} left" if left else ""
+            )
+            self.update(self._overall, description=text, completed=ended, total=len(statuses))
+            self.reset(self._current)

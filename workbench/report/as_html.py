@@ -1,0 +1,83 @@
+"""The HTML report: one file, with no script and nothing to fetch."""
+
+from dataclasses import dataclass
+
+from workbench import units
+from workbench.analysis.caveats import caveats, differing_variables
+from workbench.analysis.figures import NOT_MEASURED, RANGE_TIME, SIZE, WRITE_AMPLIFICATION, Figure, figures_of
+from workbench.analysis.summary import VariantResult, by_variant
+from workbench.analysis.writes import DESTINATIONS, breakdown
+from workbench.paths import RESOURCES
+from workbench.records import Run, Status
+from workbench.workloads import STEPS
+
+_HEADLINES = {
+    SIZE: "Smallest",
+    WRITE_AMPLIFICATION: "Least written by the load",
+    RANGE_TIME: "Fastest range query",
+}
+
+
+@dataclass(frozen=True)
+class _Leader:
+    title: str
+    figure: Figure
+    variant: VariantResult
+
+
+def render_html(run: Run) -> str:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(RESOURCES / "report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "bytes": lambda value: NOT_MEASURED if value is None else units.format_bytes(value),
+        "seconds": lambda value: NOT_MEASURED if value is None else units.format_seconds(value),
+        "duration": units.format_duration,
+        "counted": units.counted,
+    }
+    variants, figures = by_variant(run), figures_of(run.steps)
+    return environment.get_template("report.html").render(
+        run=run,
+        variants=variants,
+        figures=figures,
+        leaders=_leaders(variants, figures),
+        writes={step: rows for step in ("load", "update") if (rows := _writes(variants, step))},
+        destinations=DESTINATIONS,
+        caveats=caveats(run),
+        differences=differing_variables(run),
+        versions=sorted({trial.server_version for trial in run.trials if trial.server_version}),
+        disks={trial.disk["folder"]: trial.disk for trial in run.trials if trial.disk}.values(),
+        unfinished=[trial for trial in run.trials if trial.status is not Status.DONE],
+        step_help={name: step.help for name, step in STEPS.items()},
+    )
+
+
+def _leaders(variants: list[VariantResult], figures: list[Figure]) -> list[_Leader]:
+    """Only variants that finished every repeat can lead."""
+    leaders = []
+    for figure, title in _HEADLINES.items():
+        medians = [
+            (spread.median, n)
+            for n, variant in enumerate(variants)
+            if variant.status is Status.DONE and (spread := variant.spread(figure))
+        ]
+        if figure in figures and len(medians) > 1:
+            leaders.append(_Leader(title, figure, variants[min(medians)[1]]))
+    return leaders
+
+
+def _writes(variants: list[VariantResult], step_name: str) -> list[tuple[str, int, dict[str, int]]]:
+    """For each variant the repeat that wrote the median amount, so that the parts belong together."""
+    rows = []
+    for variant in variants:
+        steps = [step for trial in variant.trials if (step := trial.step(step_name)) and step.written_bytes]
+        if steps:
+            middle = sorted(steps, key=lambda step: step.written_bytes or 0)[len(steps) // 2]
+            rows.append((variant.label, middle.written_bytes or 0, breakdown(middle) or {}))
+    return rows
