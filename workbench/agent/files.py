@@ -11,17 +11,21 @@ from pathlib import Path
 def sizes(folder: str) -> dict[str, tuple[int, int]]:
     """Allocated bytes and length of each file, by its path below the folder."""
     found = {}
-    for path in _files(folder):
-        with suppress(FileNotFoundError):  # logs are renamed while we look
-            status = path.stat()
-            found[str(path.relative_to(folder))] = (status.st_blocks * 512, status.st_size)
+    with suppress(FileNotFoundError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                found |= {f"{entry.name}/{path}": size for path, size in sizes(entry.path).items()}
+                continue
+            with suppress(FileNotFoundError):  # logs are renamed while we look
+                status = entry.stat()
+                found[entry.name] = (status.st_blocks * 512, status.st_size)
     return found
 
 
 def evict(folder: str, names: list[str] | None = None) -> None:
     """Drop the folder's files, or those named, from the operating system's cache."""
-    for path in _files(folder) if names is None else (Path(folder, name) for name in names):
-        with suppress(FileNotFoundError), _opened(path) as descriptor:
+    for name in sizes(folder) if names is None else names:
+        with suppress(FileNotFoundError), _opened(Path(folder, name)) as descriptor:
             os.fsync(descriptor)  # dirty pages would stay
             os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
 
@@ -62,10 +66,6 @@ def _mount(folder: Path) -> list[str]:
     mount_id = re.findall(r"mnt_id:\s*(\d+)", details)[0]
     mounts = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
     return next(line for line in mounts if line.startswith(f"{mount_id} ")).split(" ")
-
-
-def _files(folder: str) -> Iterator[Path]:
-    return (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
 
 
 @contextmanager

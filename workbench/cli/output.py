@@ -23,8 +23,8 @@ def print_plan(plan: Plan, runtime: Runtime) -> None:
     experiment = plan.experiment
     results.print(experiment.name, style="bold")
     results.print(
-        f"{counted(plan.trial_count, 'trial')} of {', '.join(experiment.steps)} "
-        f"on {experiment.dataset.title}, each needing about {format_bytes(rough_space_bytes(experiment))} of disk."
+        f"{counted(plan.trial_count, 'trial')} of {', '.join(experiment.steps)} on {experiment.dataset.title}"
+        f", each needing about {format_bytes(rough_space_bytes(experiment))} of disk."
     )
     results.print(f"Runtime: {runtime.description}. {runtime.remark or ''}".strip())
     for cell in plan.cells:

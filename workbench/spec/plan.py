@@ -126,7 +126,6 @@ def _check(disk: Disk, experiment: Experiment) -> list[str]:
         raise BadInput(f"{where} is not writable for you. Name a folder of your own on that disk.")
     warnings = [concern(disk.filesystem, disk.options)]
     if disk.free_bytes < (needed_bytes := rough_space_bytes(experiment)):
-        warnings.append(
-            f"Only {format_bytes(disk.free_bytes)} are free; a trial needs about {format_bytes(needed_bytes)}."
-        )
+        free, needed = format_bytes(disk.free_bytes), format_bytes(needed_bytes)
+        warnings.append(f"Only {free} are free; a trial needs about {needed}.")
     return [f"{disk.folder}: {warning}" for warning in warnings if warning]
