@@ -94,6 +94,7 @@ class Window(QWidget):
         return self.findChildren(Bridge)
 
     def _show_page(self, name: str) -> None:
+        self._pages.setFocus()  # or Qt hands the focus, and its ring, to the first button that it finds
         self._pages.setCurrentWidget(
             self.run_page if name == "Run" else self.design if name == "Design" else self.library
         )

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from workbench.records import Run, Status, Trial
+from workbench.units import MIB
 
+_SMALL_BYTES = 16 * MIB
 _NOT_SETTINGS = ("innodb_version", "innodb_buffer_pool_size_auto_min", "innodb_buffer_pool_size_max")
 
 
@@ -23,6 +25,11 @@ def caveats(run: Run) -> list[str]:
         found.append(
             "Some writes were counted at the device and some at the server's process, which misses the "
             "filesystem's journal. Compare them with care, or give every variant an empty filesystem."
+        )
+    if measured and run.dataset and run.dataset.logical_bytes < _SMALL_BYTES:
+        found.append(
+            "The tables are small. Engines reserve space megabytes at a time, and that slack is much of each "
+            "size. Use more rows before you decide."
         )
     if any(trial.status is Status.DONE for trial in measured) and all(
         trial.repeat == 1 for trial in measured

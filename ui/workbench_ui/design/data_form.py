@@ -30,17 +30,15 @@ class DataForm(Form):
         self.dump_button = Button(
             "Your dump…", "SQL files from mysqldump or a tool like it.", self._use_dump, role="chip"
         )
-        self.rows = Count("rows", "How many rows to generate.", 2_000_000_000, 100_000)
+        self.rows = Count("row", "How many rows to generate.", 2_000_000_000, 100_000)
         self._about = QElidingLabel(textFormat=Qt.TextFormat.PlainText)
         self._about.setProperty("role", "muted")
         self.steps = Chips(_STEP, self._use_steps)
         self.steps.show_values(())
         for name, chip in self.steps.chips.items():
             chip.setToolTip(tip(STEPS[str(name)].help))
-        self.updates = Count("updates", "How many rows the update step changes.", MAX_UPDATES, 1000)
-        self.repeats = Count(
-            "per variant", "How often each variant is run. Repeats show the spread.", MAX_REPEATS
-        )
+        self.updates = Count("update", "How many rows the update step changes.", MAX_UPDATES, 1000)
+        self.repeats = Count("repeat", "How often each variant is run. Repeats show the spread.", MAX_REPEATS)
         for chip in (self._wiki, self.dump_button):
             chip.setCheckable(True)
         for count, path in (
@@ -48,7 +46,7 @@ class DataForm(Form):
             (self.updates, ("step", "update", "count")),
             (self.repeats, ("repeats",)),
         ):
-            count.setFixedWidth(150)
+            count.setFixedWidth(130)
             count.valueChanged.connect(
                 lambda value, path=path: editor.propose(draft.with_value(editor.text, path, value))
             )

@@ -27,7 +27,9 @@ class Form(Card):
 
 class Count(QSpinBox):
     def __init__(self, unit: str, help: str, most: int, step: int = 1) -> None:
-        super().__init__(minimum=1, maximum=most, singleStep=step, suffix=f" {unit}")
+        super().__init__(minimum=1, maximum=most, singleStep=step)
+        self._unit = unit
+        self.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.setKeyboardTracking(False)
         self.setGroupSeparatorShown(True)
         self.setToolTip(tip(help))
@@ -37,6 +39,7 @@ class Count(QSpinBox):
     def show_value(self, value: int) -> None:
         self.blockSignals(True)
         self.setValue(min(value, self.maximum()))
+        self.setSuffix(f" {self._unit}{'' if value == 1 else 's'}")
         self.blockSignals(False)
 
     def wheelEvent(self, event: QWheelEvent) -> None:

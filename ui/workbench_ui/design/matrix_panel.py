@@ -4,19 +4,29 @@ from collections.abc import Callable
 from itertools import count
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from workbench.analysis.summary import colour
 from workbench.runtimes import RUNTIME_CHOICES
 from workbench.spec.plan import Plan, rough_space_bytes
 from workbench.units import counted, format_bytes, format_duration
+from workbench.variant import Axis, Value
 from workbench_ui.widgets.basics import STRETCH, Button, Card, Notice, label, row, swatch, tip
+from workbench_ui.widgets.chips import Chips
 
 _LISTED = 500
+_RUNTIME = Axis(
+    "runtime",
+    "Runtime",
+    "Where the servers run. auto is Docker where an engine answers, and otherwise local.",
+    str,
+    default="auto",
+    offered=RUNTIME_CHOICES,
+)
 
 
 class MatrixPanel(Card):
-    def __init__(self, run: Callable[[], None]) -> None:
+    def __init__(self, run: Callable[[], None], runtime_chosen: Callable[[], None]) -> None:
         self.counts, self.estimate = label(role="muted"), label(role="muted", wrap=True)
         self.cells = QListWidget()
         self.cells.setAccessibleName("Variants")
@@ -25,24 +35,23 @@ class MatrixPanel(Card):
         self.cells.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.cells.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.notice = Notice()
-        self.runtime = QComboBox()
-        self.runtime.addItems(RUNTIME_CHOICES)
-        self.runtime.setAccessibleName("Runtime")
-        self.runtime.setToolTip(
-            tip("Where the servers run. auto is Docker where an engine answers, and otherwise local.")
-        )
+        self.runtime_choice, self._runtime_chosen = "auto", runtime_chosen
+        self.runtimes = Chips(_RUNTIME, self._choose_runtime)
+        self.runtimes.show_values([self.runtime_choice])
         self.runtime_text = label(role="small", wrap=True)
         self.run_button = Button(
             "Run", "Run every variant that is not greyed out. (Ctrl+R)", run, "play", "primary"
         )
         self.run_button.setShortcut("Ctrl+R")
         self.run_button.setMinimumHeight(38)
+        runtime = row(label("Runtime", "muted"), self.runtimes)
+        runtime.setStretchFactor(self.runtimes, 1)
         super().__init__(
             row(label("Matrix", "heading"), STRETCH, self.counts),
             self.cells,
             self.notice,
             self.estimate,
-            row(label("Runtime", "muted"), self.runtime, STRETCH),
+            runtime,
             self.runtime_text,
             self.run_button,
         )
@@ -82,3 +91,8 @@ class MatrixPanel(Card):
         self.counts.clear()
         self.estimate.clear()
         self.notice.say(problem)
+
+    def _choose_runtime(self, values: list[Value]) -> None:
+        self.runtime_choice = str(values[-1])
+        self.runtimes.show_values(values[-1:])
+        self._runtime_chosen()

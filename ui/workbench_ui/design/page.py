@@ -45,7 +45,11 @@ class DesignPage(QWidget):
             StorageForm(editor),
             ServerForm(editor, workspace),
         )
-        self.toml, self.sql, self.matrix = TomlTab(editor), SqlTab(editor), MatrixPanel(self._request_run)
+        self.toml, self.sql, self.matrix = (
+            TomlTab(editor),
+            SqlTab(editor),
+            MatrixPanel(self._request_run, self._probe),
+        )
         self._forms = holding(column(self.data, self.storage, self.server, STRETCH, spacing=10))
         self.tabs = QTabWidget()
         self.tabs.addTab(scrolling(self._forms), "Options")
@@ -63,8 +67,7 @@ class DesignPage(QWidget):
         self._prober = Bridge(self)
         self._prober.succeeded.connect(self._use_runtime)
         self._prober.failed.connect(self.matrix.runtime_text.setText)
-        self._prober.ended.connect(lambda: self.matrix.runtime.setEnabled(True))
-        self.matrix.runtime.currentTextChanged.connect(self._probe)
+        self._prober.ended.connect(lambda: self.matrix.runtimes.setEnabled(True))
         editor.changed.connect(self._refresh)
         editor.refused.connect(self.matrix.notice.say)
         self._probe()
@@ -93,7 +96,7 @@ class DesignPage(QWidget):
         for controls in (self._forms, self.sql):
             controls.setEnabled(not editor.problem)
         self.matrix.run_button.setEnabled(bool(plan and plan.runnable) and not self._running)
-        self.matrix.run_button.setText("A run is going on" if self._running else "Run")
+        self.matrix.run_button.set_title("A run is going on" if self._running else "Run")
 
     def _plan(self) -> Plan | None:
         if self.editor.problem:
@@ -122,9 +125,9 @@ class DesignPage(QWidget):
         return None
 
     def _probe(self) -> None:
-        choice = self.matrix.runtime.currentText()
+        choice = self.matrix.runtime_choice
         self.runtime = None
-        self.matrix.runtime.setEnabled(False)
+        self.matrix.runtimes.setEnabled(False)
         self.matrix.runtime_text.setText("Looking for Docker…")
         self._prober.start(lambda listener, controls: choose_runtime(choice))
 
@@ -134,7 +137,7 @@ class DesignPage(QWidget):
         self._refresh()
 
     def _request_run(self) -> None:
-        self.run_requested.emit(self.editor.experiment, self.matrix.runtime.currentText())
+        self.run_requested.emit(self.editor.experiment, self.matrix.runtime_choice)
 
     def _ask_to_open(self) -> None:
         if file := QFileDialog.getOpenFileName(self, "Open an experiment", "", _FILTER)[0]:

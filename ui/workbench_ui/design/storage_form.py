@@ -50,7 +50,8 @@ class StorageForm(Form):
                 chips.setEnabled(len(lists) == 1)
                 chips.setToolTip(PER_GROUP if len(lists) > 1 else "")
 
-    def _include(self, storage: str, wanted: bool) -> None:
+    def _include(self, storage: str) -> None:
+        wanted = self.boxes[storage].isChecked()
         if any(box.isChecked() for box in self.boxes.values()):
             self._editor.propose(draft.with_storage(self._editor.experiment, storage, wanted))
         else:

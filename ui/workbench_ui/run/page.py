@@ -54,6 +54,9 @@ class RunPage(QWidget):
         self.export_button.setShortcut("Ctrl+E")
         self._progress = QProgressBar(textVisible=False, maximum=1000)
         self._progress.setAccessibleName("Progress of the run")
+        policy = self._progress.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)  # so that nothing jumps when the run ends
+        self._progress.setSizePolicy(policy)
         self.notice = Notice()
         self.cards = (
             BarCard(figures.SIZE),
@@ -142,7 +145,7 @@ class RunPage(QWidget):
         for button in (self.pause_button, self.skip_button, self.stop_button):
             button.setVisible(live)
             button.setEnabled(not stopping)
-        self.pause_button.setText("Continue" if controls.paused else "Pause")
+        self.pause_button.set_title("Continue" if controls.paused else "Pause")
         self.open_button.setVisible(bool(self._report))
         self.export_button.setEnabled(bool(run))
         self._views.setVisible(bool(run or live))

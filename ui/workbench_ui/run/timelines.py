@@ -53,7 +53,7 @@ class _Decades(pg.AxisItem):  # type: ignore[misc]
         return [(1, list(range(int(np.ceil(low)), int(high) + 1, stride)))]
 
     def logTickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [f"{10**value / 1000:g}k" if value >= 3 else f"{10**value:g}" for value in values]
+        return [pg.siFormat(10**value, space=False) if value >= 3 else f"{10**value:g}" for value in values]
 
 
 class _Plot(pg.PlotItem):  # type: ignore[misc]
@@ -92,7 +92,8 @@ class _Plot(pg.PlotItem):  # type: ignore[misc]
             top = high + max((high - low) * 0.3, 0.5)
         else:
             low, top = 0, 1.3 * shown.max() if len(shown) else 1
-        self.setRange(xRange=(0, 1.08 * max(timeline.at_seconds, default=10)), yRange=(low, top), padding=0)
+        first, last = min(timeline.at_seconds, default=0), max(timeline.at_seconds, default=10)
+        self.setRange(xRange=(first, last + 0.08 * (last - first) + 0.1), yRange=(low, top), padding=0)
         while len(self._shades) < len(timeline.spans):
             self._add_shade()
         for number, (shade, name) in enumerate(self._shades):

@@ -54,8 +54,9 @@ class Button(QPushButton):
     def __init__(
         self, text: str, help: str, action: Callable[[], object], icon: str = "", role: str = ""
     ) -> None:
-        super().__init__(text.replace("&", "&&"))
+        super().__init__()
         self._icon = icon
+        self.set_title(text)
         self.setProperty("role", role)
         self.setToolTip(tip(help))
         self.setAccessibleName(text or help)
@@ -63,6 +64,10 @@ class Button(QPushButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.clicked.connect(lambda: action())
         self._tint()
+
+    def set_title(self, text: str) -> None:
+        gap = " " if self._icon else ""  # Qt's own is fixed, and too narrow
+        self.setText(gap + text.replace("&", "&&"))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:

@@ -1,0 +1,104 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import CHECKOUT, scratch_folders, unavailable
+from workbench.errors import Failure
+from workbench.paths import Workspace
+from workbench.runner import Controls, execute
+from workbench.runtimes import choose_runtime
+from workbench.spec.plan import make_plan
+from workbench.spec.reading import load_experiment
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("WORKBENCH_NO_PULL", "1")
+os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/var/tmp")  # /tmp is often in memory, which plans refuse
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"docker", "local", "runtime"} & set(item.fixturenames):
+            item.add_marker("real")
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    folder = tmp_path / "workspace"
+    monkeypatch.setenv("WORKBENCH_WORKSPACE", str(folder))
+    yield Workspace(folder)
+    assert scratch_folders(folder) == []
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="experiment.toml"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def plan(write, workspace):
+    return lambda text, runtime=None: make_plan(load_experiment(str(write(text))), runtime, workspace)
+
+
+@pytest.fixture
+def run(plan):
+    def run(text, runtime, listener=lambda event: None, controls=None):
+        return execute(plan(text, runtime), runtime, listener, controls or Controls())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def docker():
+    try:
+        return choose_runtime("docker")
+    except Failure as failure:
+        unavailable(str(failure))
+
+
+@pytest.fixture(scope="session")
+def local():
+    return choose_runtime("local")
+
+
+@pytest.fixture(scope="module", params=["docker", "local"])
+def runtime(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def inputs():
+    folder = CHECKOUT.parent / "shared" / "inputs"
+    if not folder.is_dir():
+        pytest.skip("The public dumps are not in ../shared/inputs.")
+    return folder
+
+
+@pytest.fixture
+def root():
+    if os.getuid() != 0 or not shutil.which("losetup"):
+        unavailable("This needs root and loop devices.")
+
+
+@pytest.fixture
+def volume(tmp_path, root):
+    """A mounted ext4 filesystem on a loop device of its own, and a reader of that device's counter."""
+    image, folder = tmp_path / "volume.img", tmp_path / "volume"
+    folder.mkdir()
+    subprocess.run(["truncate", "-s", "2G", image], check=True)
+    subprocess.run(["mkfs.ext4", "-q", "-E", "lazy_itable_init=0,lazy_journal_init=0", image], check=True)
+    device = subprocess.check_output(["losetup", "--find", "--show", image], text=True).strip()
+    try:
+        subprocess.run(["mount", device, folder], check=True)
+        counter = Path("/sys/block", Path(device).name, "stat")
+        yield folder, lambda: int(counter.read_text().split()[6]) * 512
+        subprocess.run(["umount", folder], check=True)
+    finally:
+        subprocess.run(["losetup", "--detach", device], check=True)
+        image.unlink()

@@ -1,0 +1,137 @@
+"""A dump is data, however it was saved and whatever it holds. One throwaway server reads them all."""
+
+import bz2
+import gzip
+import lzma
+import stat
+from pathlib import Path
+
+import psutil
+import pytest
+
+from support import processes_of
+from workbench.cancel import Cancel
+from workbench.errors import BadInput, Failure
+from workbench.runtimes.base import Limits
+from workbench.servers import SERVERS, settings
+from workbench.servers.instance import ADMIN, CLIENT, Instance
+
+CLEAN = (
+    "DROP TABLE IF EXISTS t;\nCREATE TABLE t (word text);\nINSERT INTO t VALUES ('naïve\nline');\n".encode()
+)
+
+
+@pytest.fixture(scope="module")
+def instance(runtime, tmp_path_factory):
+    server = SERVERS["mariadb-11.8" if runtime.name == "docker" else "mysql-8.4"]
+    runtime.install(server.software, print, Cancel())
+    disk = tmp_path_factory.mktemp("disk") / "a disk: with, 'odd' ünits"
+    disk.mkdir()
+    with runtime.session(), runtime.site(server.software, disk, Cancel()) as site:
+        instance = Instance(server, site, Cancel(), print)
+        instance.initialise(settings.COMMON, [], Limits())
+        yield instance
+    assert list(disk.iterdir()) == []
+
+
+@pytest.fixture
+def read(instance, write):
+    def read(content, name="dump.sql"):
+        path = instance.site.share(write(content, name))
+        return instance.agent.call("read_dump", admin=ADMIN, login=instance.login(CLIENT), paths=[str(path)])
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    {
+        "plain.sql": CLEAN,
+        "bom.sql": b"\xef\xbb\xbf" + CLEAN,
+        "windows.SQL": CLEAN.replace(b"\n", b"\r\n"),
+        "unended.sql": CLEAN.rstrip(b";\n"),
+        "sandbox.sql": b"/*M!999999\\- enable the sandbox mode */ \n" + CLEAN,
+        "latin1.sql": b"SET NAMES latin1;\n" + CLEAN.decode().encode("latin1"),
+        "packed.sql.gz": gzip.compress(CLEAN),
+        "packed.sql.xz": lzma.compress(CLEAN),
+        "packed.sql.bz2": bz2.compress(CLEAN),
+    }.items(),
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_however_it_was_saved_the_rows_are_the_same(read, instance, name, content):
+    instance.query("DROP TABLE IF EXISTS dataset.t")
+    read(content, name)
+    assert instance.query("SELECT word FROM dataset.t") == [["naïve\nline"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("wide.sql", CLEAN.decode().encode("utf-16"), "UTF-16"),
+        ("cut.sql", CLEAN[:-6], "line 3: a quote or comment never ends"),
+        ("cut.sql.gz", gzip.compress(CLEAN)[:-12], "cannot be read"),
+        ("mislabelled.sql", b"SET sql_mode = '';" + CLEAN.decode().encode("latin1"), "encoding"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_damaged_file_is_refused_with_the_cause(read, name, content, cause):
+    with pytest.raises(BadInput, match=f"{name}.*{cause}"):
+        read(content, name)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "\\! touch {made}",
+        "SELECT 1 \\! touch {made}",
+        "system touch {made}",
+        "source {secret}",
+        "tee {made}",
+        "LOAD DATA LOCAL INFILE '{secret}' INTO TABLE t",
+        "LOAD DATA INFILE '{secret}' INTO TABLE t",
+        "SELECT 1 INTO OUTFILE '{made}'",
+        "CREATE TABLE elsewhere (id int) DATA DIRECTORY '{made}'",
+        "SET @a = 1, GLOBAL general_log_file = '{made}'",
+        "PREPARE s FROM 'GRANT FILE ON *.* TO workbench@localhost'; EXECUTE s",
+        "PREPARE s FROM 'CREATE DEFINER = root@localhost VIEW v AS SELECT 1'; EXECUTE s",
+        "DELETE FROM mysql.db",
+        "INSTALL PLUGIN x SONAME 'x.so'",
+    ],
+)
+def test_a_dump_runs_no_command_and_reaches_no_file(read, write, tmp_path, sql):
+    made, secret = tmp_path / "made", write("SELECT 1;", "secret.sql")
+
+    with pytest.raises(BadInput, match=r"client command|denied|disabled|not allowed|secure-file-priv"):
+        read(CLEAN + sql.format(made=made, secret=secret).encode())
+
+    assert not made.exists()
+
+
+def test_load_file_gives_nothing(read, instance):
+    read(CLEAN + f"UPDATE t SET word = LOAD_FILE('{instance.site.private_folder}/accounts.sql')".encode())
+    assert instance.query("SELECT word IS NULL FROM dataset.t") == [["1"]]
+
+
+def test_administration_is_left_out_and_listed(read, instance):
+    notes = read(
+        b"-- MySQL dump 10.13\nSET GLOBAL max_connections = 77;\nUSE mysql;\nDROP TABLE db;\nUSE dataset;\n"
+        b"CREATE DEFINER=`root`@`localhost` VIEW own AS SELECT 1;"
+    )
+
+    assert instance.variables()["max_connections"] != "77"
+    assert instance.query("SELECT definer FROM information_schema.views WHERE table_name = 'own'") == [
+        ["workbench@localhost"]
+    ]
+    for words in ("global settings", "own database mysql", "DEFINER", "cut short"):
+        assert words in " ".join(notes)
+
+
+def test_the_server_is_private(instance, runtime):
+    [process] = processes_of(instance.site.folder.name)
+    assert psutil.Process(process.pid).net_connections("inet") == []
+    assert instance.variables()["skip_networking"] == "ON"
+    assert instance.login(ADMIN)["password"] not in " ".join(process.cmdline())
+    private = Path(f"/proc/{process.pid}/root{instance.site.private_folder}")
+    assert stat.S_IMODE(private.stat().st_mode) == 0o700
+    with pytest.raises(Failure, match="Access denied"):
+        instance.agent.call("connect", login=instance.login(ADMIN) | {"password": ""})

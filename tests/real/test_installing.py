@@ -1,0 +1,54 @@
+"""The product works where the checkout is not."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support import CHECKOUT
+
+
+def call(*command, **options):
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=1200, **options)
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    return ended.stdout
+
+
+@pytest.fixture
+def install(tmp_path, workspace):
+    def install(requirement):
+        call(sys.executable, "-m", "venv", tmp_path / "venv")
+        call(tmp_path / "venv/bin/pip", "install", "--constraint", CHECKOUT / "constraints.txt", requirement)
+        return tmp_path / "venv/bin/workbench"
+
+    yield install
+    shutil.rmtree(tmp_path / "venv", ignore_errors=True)
+
+
+def test_from_a_wheel_with_no_display_quick_runs_and_writes_its_report(install, docker, tmp_path):
+    call(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, CHECKOUT)
+    command = install(next(tmp_path.glob("*.whl")))
+    headless = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+
+    call(command, cwd=tmp_path, env=headless)
+
+    assert "Page-compressed zlib" in (tmp_path / "run-1-report.html").read_text()
+    call(command, "report", "latest", "-o", "report.json", cwd=tmp_path)
+    trials = json.loads((tmp_path / "report.json").read_text())["trials"]
+    assert [(trial["status"], trial["runtime"]) for trial in trials] == [("done", "docker")] * 4
+    for trial in trials:
+        assert trial["steps"][0]["data_bytes"] > int(trial["variables"]["innodb_buffer_pool_size"])
+
+
+def test_from_a_git_url_quick_runs_locally(install, local, tmp_path):
+    if not (CHECKOUT / ".git").exists():
+        pytest.skip("This is not a git checkout.")
+    command = install(f"git+{CHECKOUT.as_uri()}")
+
+    call(command, "run", "quick", "--runtime", "local", "-o", "report.json", cwd=tmp_path)
+
+    trials = json.loads((tmp_path / "report.json").read_text())["trials"]
+    assert [(trial["status"], trial["runtime"]) for trial in trials] == [("done", "local")] * 4

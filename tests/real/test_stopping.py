@@ -1,0 +1,104 @@
+"""However a run ends, nothing of it stays."""
+
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from support import WORKBENCH, processes_of, scratch_folders, workbench
+from workbench.events import Progress, Sampled
+from workbench.records import Status
+from workbench.runner import Controls
+from workbench.store import Store
+
+ENDLESS = 'dataset.rows = 1000\nstep.range.sql = "SELECT SLEEP(600)"'
+
+
+def in_docker(runtime):
+    if runtime.name != "docker":
+        return []
+    ours = {"label": "=".join(*runtime.labels.items())}
+    return runtime.api.containers(all=True, filters=ours) + (runtime.api.volumes(ours)["Volumes"] or [])
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@pytest.fixture
+def running(write, workspace, runtime):
+    """The command, past its load; its scratch folder; and the processes that work for it."""
+    command = [*WORKBENCH, "run", write(ENDLESS), "--runtime", runtime.name]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, process_group=0) as app:
+        try:
+            next(line for line in app.stdout if "size on disk" in line)
+            [scratch] = scratch_folders(workspace.folder)
+            time.sleep(3)
+            wait_until(lambda: processes_of(scratch.name))
+            yield app, scratch, processes_of(scratch.name) + psutil.Process(app.pid).children(recursive=True)
+        finally:
+            app.kill()
+
+
+def alive(processes):
+    return [one for one in processes if one.is_running() and one.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_ctrl_c_leaves_nothing_and_keeps_finished_steps(running, runtime, workspace):
+    app, scratch, processes = running
+
+    app.send_signal(signal.SIGINT)
+    app.send_signal(signal.SIGINT)  # impatience must not cut the clean-up short
+
+    assert app.wait(60) == 130
+    assert (alive(processes), in_docker(runtime)) == ([], [])
+    assert not scratch.exists()
+    assert not Path("/dev/shm", scratch.name).exists()
+    with Store(workspace) as store:
+        [trial] = store.find("latest").trials
+    assert (trial.status, [step.name for step in trial.steps]) == (Status.CANCELLED, ["load"])
+
+
+def test_a_killed_app_takes_its_server_along_and_clean_removes_the_rest(running, runtime, workspace):
+    app, scratch, processes = running
+    assert "A run is going on" in workbench("clean").stderr
+    bystander = workspace.folder / "workbench-notes"
+    bystander.mkdir()
+
+    app.kill()
+
+    wait_until(lambda: not alive(processes), 30)
+    assert workbench("clean").returncode == 0
+    assert (in_docker(runtime), scratch.exists()) == ([], False)
+    with Store(workspace) as store:
+        assert store.find("latest").status is Status.INTERRUPTED
+    bystander.rmdir()
+
+
+def test_skip_gives_up_one_trial_and_pause_holds_the_next(run, docker):
+    controls, pauses = Controls(), []
+
+    def steer(event):
+        if isinstance(event, Sampled) and event.position == 0:
+            controls.paused = True
+            controls.skip_trial()
+        elif event == Progress("Paused"):
+            pauses.append(docker.api.containers(filters={"label": "=".join(*docker.labels.items())}))
+            controls.paused = False
+
+    finished = run(
+        'repeats = 2\nsteps = ["load"]\ndataset.rows = 1000\nmatrix.server = "mariadb-11.8"',
+        docker,
+        steer,
+        controls,
+    )
+
+    assert [trial.status for trial in finished.trials] == [Status.CANCELLED, Status.DONE]
+    assert pauses == [[]]
+    assert in_docker(docker) == []

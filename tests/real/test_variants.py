@@ -1,0 +1,117 @@
+"""Each axis takes effect on a real server, or the trial fails and says why."""
+
+import pytest
+
+from support import assert_all_done
+from workbench.events import TrialChanged
+from workbench.records import Status
+from workbench.storage import STORAGES
+from workbench.storage.innodb import InnoDB
+
+SMALL = 'steps = ["load"]\ndataset.rows = 20_000\n'
+
+
+def test_every_page_codec_of_mariadb_reaches_the_disk(run, docker):
+    codecs = ["zlib", "lz4", "lzo", "lzma", "bzip2", "snappy"]
+    finished = run(
+        f'{SMALL}[matrix]\nserver = "mariadb-11.8"\nstorage = "page-compressed"\ncodec = {codecs}', docker
+    )
+
+    assert_all_done(finished)
+    for codec, trial in zip(codecs, finished.trials, strict=True):
+        assert f"has {codec} pages and holes" in " ".join(trial.proof)
+    sizes = {trial.variant["codec"]: trial.step("load").data_bytes for trial in finished.trials}
+    assert sizes["lzma"] < sizes["lz4"]
+
+
+def test_page_and_key_block_sizes(run, docker):
+    finished = run(
+        SMALL
+        + """
+        matrix.server = "mariadb-11.8"
+        variants = [
+            {storage = "innodb", page_size = ["4k", "64k"]},
+            {storage = "barracuda", key_block_size = ["4k", "16k"]},
+            {storage = "page-compressed", codec = "lz4", page_size = "64k", server = "mysql-8.4"},
+        ]""",
+        docker,
+    )
+
+    assert_all_done(finished)
+    small_pages, large_pages, small_blocks, large_blocks, punched = finished.trials
+    assert small_pages.variables["innodb_page_size"] == "4096"
+    assert large_pages.variables["innodb_page_size"] == punched.variables["innodb_page_size"] == "65536"
+    assert small_blocks.step("load").data_bytes < large_blocks.step("load").data_bytes
+
+
+@pytest.mark.parametrize("storage", ["barracuda", "page-compressed"])
+def test_an_option_that_silently_does_nothing_fails_the_trial(run, docker, monkeypatch, storage):
+    from workbench.datasets import schema
+
+    create = schema.create_tables
+    plain = InnoDB().table_options(None, {})
+    monkeypatch.setattr(
+        schema, "create_tables", lambda instance, data, options: create(instance, data, plain)
+    )
+
+    [trial] = run(f'{SMALL}matrix = {{server = "mariadb-11.8", storage = "{storage}"}}', docker).trials
+
+    assert (trial.status, trial.steps) == (Status.FAILED, ())
+    assert "The table pagecounts has" in trial.reason
+    assert STORAGES[storage].title in trial.label
+
+
+def test_threads_share_the_work_and_give_the_same_answers(run, docker):
+    finished = run(
+        """
+        dataset.rows = 60_000
+        step.update.count = 500
+        matrix = {server = "mariadb-11.8", cache = "8M", threads = [1, 7]}""",
+        docker,
+    )
+
+    assert_all_done(finished)
+    one, seven = finished.trials
+    for name, operations in (("load", 60_000), ("range", 1), ("update", 500)):
+        assert one.step(name).operations == seven.step(name).operations == operations
+    for name in ("range", "update"):
+        assert one.step(name).answer == seven.step(name).answer is not None
+        assert seven.step(name).cold is True
+    assert seven.step("update").changed_rows == 500
+
+
+def test_settings_win_over_the_cache_and_rounding_is_recorded(run, local):
+    [trial] = run(
+        SMALL
+        + """
+        [matrix]
+        cache = "32M"
+        settings.innodb_buffer_pool_size = "130M"
+        settings.innodb_doublewrite = false
+        settings.log_bin = true""",
+        local,
+    ).trials
+
+    assert trial.status is Status.DONE, trial.reason
+    pool = trial.settings["innodb_buffer_pool_size"]
+    assert (pool.requested, pool.effective, pool.rounded) == ("130M", str(256 << 20), True)
+    written_by = trial.step("load").written_by
+    assert written_by["doublewrite"] == 0
+    assert written_by["binary_log"] > trial.step("load").logical_bytes / 2
+
+
+def test_limits_bind_the_server_and_not_the_agent(run, docker):
+    seen = {}
+
+    def inspect(event):
+        if isinstance(event, TrialChanged) and event.trial.server_version and not seen:
+            for container in docker.api.containers(filters={"label": "=".join(*docker.labels.items())}):
+                host = docker.api.inspect_container(container["Id"])["HostConfig"]
+                seen["agent" in container["Image"]] = (host["Memory"], host["NanoCpus"], host["NetworkMode"])
+
+    finished = run(
+        f'{SMALL}matrix = {{server = "mariadb-11.8", memory = "512M", cpus = 0.5}}', docker, inspect
+    )
+
+    assert_all_done(finished)
+    assert seen == {False: (512 << 20, 500_000_000, "none"), True: (0, 0, "none")}

@@ -1,0 +1,56 @@
+import json
+import os
+
+import pytest
+
+from support import workbench
+
+
+def test_plan_lists_every_variant_and_starts_nothing(write, workspace):
+    ended = workbench("plan", write('matrix = {storage = "barracuda", page_size = ["16k", "64k"]}'), "--json")
+
+    runnable, skipped = json.loads(ended.stdout)["variants"]
+    assert (ended.returncode, runnable["skipped"], runnable["variant"]["page_size"]) == (0, None, "16k")
+    assert "64k" in skipped["label"]
+    assert "16k or less" in skipped["skipped"]
+    assert not workspace.folder.exists()
+
+
+def test_plan_shows_the_sql_and_keeps_brackets_in_names(write, workspace):
+    printed = workbench("plan", write('name = "[red]x[/red]"')).stdout
+    assert "[red]x[/red]" in printed
+    assert "UPDATE pagecounts" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "experiment.toml"], 'experiment.toml: matrix.storage: "inodb" is not a choice'),
+        (["run", "experimnet.toml"], 'experiment.toml"'),
+        (["run", "quick", "--runtime", "dokcer"], 'The nearest is "docker"'),
+        (["run", "quick", "-o", "report.htm"], 'The nearest is ".html"'),
+        (["run", "quick", "-o", "nowhere/report.html"], "does not exist"),
+        (["run", "page-codecs", "--runtime", "local"], "no variant can run here"),
+    ],
+)
+def test_bad_input_exits_2_and_starts_nothing(write, workspace, tmp_path, arguments, message):
+    write('matrix.storage = "inodb"')
+    ended = workbench(*arguments, cwd=tmp_path)
+    assert ended.returncode == 2
+    assert message in ended.stderr
+    assert not workspace.folder.exists()
+
+
+def test_a_report_needs_a_run(workspace, tmp_path):
+    ended = workbench("report", "latest", "-o", tmp_path / "report.html")
+    assert (ended.returncode, "no runs yet" in ended.stderr) == (2, True)
+
+
+def test_without_docker_the_runtime_is_local_and_the_doctor_says_so(workspace, tmp_path):
+    no_docker = os.environ | {"DOCKER_HOST": f"unix://{tmp_path}/absent"}
+
+    assert json.loads(workbench("plan", "quick", "--json", env=no_docker).stdout)["runtime"] == "local"
+    assert workbench("run", "quick", "--runtime", "docker", env=no_docker).returncode == 2
+    examined = workbench("doctor", env=no_docker).stdout
+    assert "No Docker engine answers" in examined
+    assert "mariadb-11.8 runs only in Docker" in examined

@@ -1,0 +1,23 @@
+import pytest
+
+from workbench.errors import Failure
+from workbench.servers.settings import as_options, prove
+
+
+def test_settings_become_single_arguments():
+    options = as_options({"a_b": "1 GiB", "c": False, "d": "x y; z", "log_bin": "off"})
+    assert options == ["--a-b=1073741824", "--c=OFF", "--d=x y; z", "--skip-log-bin"]
+
+
+@pytest.mark.parametrize(
+    ("requested", "effective", "rounded"),
+    [("16M", "16777216", False), (1, "ON", False), (75, "75.000000", False), ("130M", "268435456", True)],
+)
+def test_a_setting_is_read_back(requested, effective, rounded):
+    assert prove({"a": requested}, {"a": effective})["a"].rounded is rounded
+
+
+@pytest.mark.parametrize("variables", [{}, {"method": "fsync"}])
+def test_an_ignored_or_substituted_setting_fails(variables):
+    with pytest.raises(Failure, match="method"):
+        prove({"method": "O_DIRECT"}, variables)

@@ -1,0 +1,57 @@
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from support import made_up_run, made_up_trial
+from workbench.errors import BadInput
+from workbench.events import RunChanged, Sampled, TrialChanged
+from workbench.records import Sample, Status
+from workbench.store import Store
+
+PENDING = made_up_run(made_up_trial(0, status=Status.PENDING), status=Status.RUNNING)
+
+
+def test_a_step_can_be_read_as_soon_as_it_is_recorded(workspace):
+    trial = replace(made_up_trial(0, written_bytes=None), status=Status.RUNNING)
+    sample = Sample("load", 1.5, True, 10, None, 3, 1, 0.5)
+    with Store(workspace) as store, store.recording(PENDING) as run, Store(workspace) as other:
+        store.record(run.id, Sampled(0, sample))
+        store.record(run.id, TrialChanged(trial))
+
+        assert other.find("latest") == run.with_trial(trial)
+        assert other.samples(run.id) == {0: [sample]}
+
+
+def test_a_run_that_nobody_holds_any_more_was_interrupted(workspace):
+    with Store(workspace) as store:
+        with store.recording(PENDING):
+            pass
+        with store.recording(PENDING) as run:
+            store.record(run.id, RunChanged(replace(made_up_run(made_up_trial(0)), id=run.id)))
+
+        assert [(one.run.status, one.done_trials) for one in store.summaries()] == [
+            (Status.DONE, 1),
+            (Status.INTERRUPTED, 0),
+        ]
+        assert store.find("1").trials[0].status is Status.INTERRUPTED
+        with pytest.raises(BadInput, match='no run "3"'):
+            store.find("3")
+
+
+def test_a_newer_store_is_refused_and_left_alone(workspace):
+    workspace.folder.mkdir()
+    with closing(sqlite3.connect(workspace.store)) as database:
+        database.execute("PRAGMA user_version = 999")
+    before = workspace.store.read_bytes()
+    with pytest.raises(BadInput, match="newer Storage Workbench"):
+        Store(workspace)
+    assert workspace.store.read_bytes() == before
+
+
+def test_a_file_that_is_no_store_is_refused(workspace):
+    workspace.folder.mkdir()
+    workspace.store.write_text("notes " * 100)
+    with pytest.raises(BadInput, match="cannot be opened as a result store"):
+        Store(workspace)

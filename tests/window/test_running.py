@@ -1,0 +1,78 @@
+"""The main job, by clicks, on real servers."""
+
+from support import processes_of, scratch_folders
+from workbench.analysis.figures import SIZE
+from workbench.records import Status
+from workbench.store import Store
+from workbench.units import format_bytes
+
+PATIENCE_MS = 600_000
+ENDLESS = 'dataset.rows = 1000\nstep.range.sql = "SELECT SLEEP(600)"'
+
+
+def bars(page):
+    return [variant.spread(SIZE) for variant in page.cards[0].bars.variants]
+
+
+def test_design_run_export_and_reopen(window, click, qtbot, choose_file, tmp_path, docker):
+    design = window.design
+    click(design.storage.boxes["page-compressed"])
+    design.data.rows.setValue(30_000)
+    design.data.updates.setValue(50)
+
+    click(design.matrix.run_button)
+
+    page = window.run_page
+    assert page.isVisible()
+    qtbot.waitUntil(lambda: any(bars(page)), timeout=PATIENCE_MS)
+    assert bars(page)[1] is None  # the first bar is there while the second trial is still to come
+    assert len(page.details.timelines.plots[0].curve.getData()[0]) > 1
+    qtbot.waitUntil(lambda: not window.bridge.busy, timeout=PATIENCE_MS)
+    assert page.status.text().startswith("2 trials done")
+    plain, packed = shown = bars(page)
+    assert packed.median < plain.median
+
+    choose_file(tmp_path / "report.html")
+    click(page.export_button)
+    report = (tmp_path / "report.html").read_text()
+    assert "Barracuda 8k" in report
+    assert format_bytes(packed.median) in report
+
+    click(window.navigation["Library"])
+    assert window.library.table.item(0, 4).text() == "2 of 2"
+    click(window.library.open_button)
+    assert bars(page) == shown
+    page.details.tabs.setCurrentWidget(page.details.log)
+    assert "ready for connections" in page.details.log.toPlainText()
+
+
+def test_a_chosen_dump_shows_its_sql_before_the_run(window, click, qtbot, choose_file, write, docker):
+    design = window.design
+    choose_file(write("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 2);", "my.sql"))
+    click(design.data.dump_button)
+    design.tabs.setCurrentWidget(design.sql)
+
+    click(design.sql.prepare_button)
+
+    qtbot.waitUntil(
+        lambda: "UPDATE `t` SET `n`" in design.sql.texts["update"].toPlainText(), timeout=PATIENCE_MS
+    )
+    assert design.sql.status.text().startswith("1 row in 1 table")
+
+
+def test_stop_and_closing_the_window_leave_nothing(window, click, qtbot, workspace, docker):
+    window.design.toml.setPlainText(ENDLESS + '\nmatrix.server = "mariadb-11.8"')
+    for end in (lambda: click(window.run_page.stop_button), window.close):
+        window.go_to("Design")
+        click(window.design.matrix.run_button)
+        qtbot.waitUntil(lambda: any(bars(window.run_page)), timeout=PATIENCE_MS)
+        [scratch] = scratch_folders(workspace.folder)
+
+        end()
+
+        qtbot.waitUntil(lambda: not window.bridge.busy, timeout=60_000)
+        assert (scratch.exists(), processes_of(scratch.name)) == (False, [])
+        assert docker.api.containers(all=True, filters={"label": "=".join(*docker.labels.items())}) == []
+        with Store(workspace) as store:
+            assert store.find("latest").status is Status.CANCELLED
+    assert not window.isVisible()
