@@ -91,6 +91,10 @@ class Trial:
     variables: dict[str, str] = field(default_factory=dict)
     """Every server variable, as read back."""
     disk: dict[str, str] = field(default_factory=dict)
+    cache_bytes: int | None = None
+    uses_system_cache: bool | None = None
+    timed_through: str | None = None
+    """A layer whose cost is in every time, such as FUSE."""
     table_options: str | None = None
     proof: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -112,6 +116,22 @@ class DatasetFacts:
 
 
 @dataclass(frozen=True)
+class DiskProbe:
+    folder: str
+    device: str
+    filesystem: str
+    model: str | None
+    kind: str
+    taken: datetime
+    fsync_per_second: float
+    fdatasync_per_second: float
+    reads_per_second: dict[int, float]
+    """Random, direct and of 16 KiB, by the number of threads."""
+    writes_per_second: dict[int, float]
+    punches_holes: bool
+
+
+@dataclass(frozen=True)
 class Run:
     id: int
     name: str
@@ -129,6 +149,7 @@ class Run:
     machine: dict[str, str | int] = field(default_factory=dict)
     dataset: DatasetFacts | None = None
     sql: dict[str, str] = field(default_factory=dict)
+    disk_probes: tuple[DiskProbe, ...] = ()
     trials: tuple[Trial, ...] = ()
 
     def with_trial(self, trial: Trial) -> "Run":

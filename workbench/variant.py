@@ -1,7 +1,7 @@
 """A variant, and the declaration of the axes along which variants differ."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from workbench.errors import suggest
@@ -27,8 +27,36 @@ class Axis:
     label: str = "{}"
     titles: dict[Value, str] = field(default_factory=dict)
 
+    quiet: bool = False
+    """Its default goes unsaid in labels."""
+    closed: bool = False
+    """A value that is not offered makes the cell impossible."""
+    folder_label: str = ""
+    """Where it is set, a value that is text is a folder, relative to the experiment's file."""
+
+    def narrowed(self, *values: Value, help: str) -> "Axis":
+        """This axis as one option has it. The first value is its default there."""
+        return replace(self, default=values[0], offered=values, help=help, closed=True)
+
     def show(self, value: Value) -> str:
         return self.titles.get(value, str(value))
+
+
+class Option:
+    """A value of `storage` or `filesystem`, which brings axes of its own."""
+
+    name: str
+    title: str
+    help: str
+    badge: str = ""
+    axes: tuple[Axis, ...] = ()
+
+
+def truth(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "on", "false", "no", "off"):
+        raise ValueError(f'"{value}" is neither true nor false.')
+    return word in ("true", "yes", "on")
 
 
 def one_of(choices: Iterable[str]) -> Callable[[Any], str]:

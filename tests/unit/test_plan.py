@@ -11,7 +11,7 @@ def labels(planned):
 def test_lists_multiply_and_a_group_overrides_the_matrix(plan):
     planned = plan("""
         matrix = {threads = [1, 4], cache = "32M"}
-        variants = [{storage = "innodb"}, {storage = "page-compressed", codec = ["lz4", "zlib"], threads = 2}]""")
+        variants = [{}, {storage = "page-compressed", codec = ["lz4", "zlib"], threads = 2}]""")
     assert labels(planned) == [
         "InnoDB · threads 1",
         "InnoDB · threads 4",

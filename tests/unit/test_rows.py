@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from workbench.datasets.wiki_rows import generate
 
 from workbench.agent import rows
-from workbench.datasets.wiki_rows import generate
 
 
 def test_null_and_its_lookalike_stay_apart():

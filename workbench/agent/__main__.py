@@ -5,9 +5,11 @@ import os
 import signal
 import sys
 import threading
+import time
+from contextlib import suppress
 from typing import Any
 
-from workbench.agent.connection import describe
+from workbench.agent.machine import GROUP, processes
 from workbench.agent.service import Service
 
 
@@ -19,7 +21,22 @@ def answer(service: Service, request: dict[str, Any]) -> None:
     try:
         say(result=getattr(service, request["call"])(**request["arguments"]))
     except Exception as error:
-        say(error=describe(error), kind=type(error).__name__)
+        say(error=str(error), kind=type(error).__name__)
+
+
+def end_the_others() -> None:
+    """The workers and the server: our process group or, in Docker, our process namespace."""
+    own = os.getpid()
+    for _ in range(200):
+        others = [
+            pid for pid, stat in processes() if pid != own and own in (1, int(stat[GROUP])) and stat[0] != "Z"
+        ]
+        if not others:
+            return
+        for pid in others:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        time.sleep(0.02)
 
 
 def main() -> None:
@@ -29,11 +46,11 @@ def main() -> None:
         for line in sys.stdin:
             threading.Thread(target=answer, args=(service, json.loads(line)), daemon=True).start()
     finally:
-        service.remove_folders()
-        if os.getpgrp() == os.getpid():
-            # Our own group: the workers and, locally, the server. In Docker it ends with our PID namespace.
-            os.killpg(os.getpid(), signal.SIGKILL)
-        os._exit(0)
+        try:
+            end_the_others()
+            service.undo.close()
+        finally:
+            os._exit(0)
 
 
 if __name__ == "__main__":

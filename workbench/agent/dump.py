@@ -14,8 +14,9 @@ from typing import Any
 import pymysql
 from pymysql.constants import ER, SERVER_STATUS
 
-from workbench.agent.connection import Connection, Login, connect, describe, fetch
+from workbench.agent.mysql import connection_of, describe
 from workbench.agent.script import ScriptError, Statement, split
+from workbench.agent.session import Login, ServerError, Session, open_session
 from workbench.agent.sql import SYSTEM_DATABASES, grant_database, identifier
 
 DEFAULT_DATABASE = "dataset"
@@ -46,11 +47,12 @@ class DumpError(Exception):
 
 
 class DumpReader:
-    def __init__(self, admin: Connection, login: Login, progress: Callable[[str], None]) -> None:
+    def __init__(self, admin: Session, login: Login, progress: Callable[[str], None]) -> None:
         self._admin, self._user, self._progress = admin, login["user"], progress
         self._notes: dict[str, None] = {}
         self._in_system_database = False
-        self._client = connect(login)
+        self._session = open_session(login)
+        self._client = connection_of(self._session)
         self._run(Statement(0, b"USE " + DEFAULT_DATABASE.encode()))
 
     def read(self, paths: list[str]) -> list[str]:
@@ -96,6 +98,8 @@ class DumpReader:
         except pymysql.MySQLError as error:
             if error.args[0] != ER.EMPTY_QUERY:
                 raise ScriptError(statement.line, describe(error)) from None
+        except ServerError as error:
+            raise ScriptError(statement.line, str(error)) from None
 
     def _admit(self, sql: bytes) -> bool:
         """Whether to run the statement. A database that it names becomes the account's own."""
@@ -109,9 +113,9 @@ class DumpReader:
             if is_system:
                 self._note(f"The server's own database {database} was left out.")
                 return False
-            fetch(self._admin, grant_database(database, self._user))
+            self._admin.fetch(grant_database(database, self._user))
             if is_use:
-                fetch(self._admin, f"CREATE DATABASE IF NOT EXISTS {identifier(database)}")
+                self._admin.fetch(f"CREATE DATABASE IF NOT EXISTS {identifier(database)}")
             return True
         if _ADMINISTRATION.match(sql):
             self._note("Statements on accounts, replication and global settings were left out.")
@@ -126,7 +130,7 @@ class DumpReader:
             cursor.execute(sql)  # type: ignore[call-overload]
             warned = cursor.warning_count and not cursor.description
         # Dumps switch strict mode off, so the server only warns when it damages a value.
-        for _, code, message in fetch(self._client, "SHOW WARNINGS") if warned else ():
+        for _, code, message in self._session.fetch("SHOW WARNINGS") if warned else ():
             if int(code or 0) == ER.TRUNCATED_WRONG_VALUE_FOR_FIELD and "string value" in str(message):
                 raise ScriptError(statement.line, f"{message}. The file is not in the encoding it declares.")
             if int(code or 0) in (ER.WARN_DATA_TRUNCATED, ER.WARN_DATA_OUT_OF_RANGE):

@@ -8,7 +8,8 @@ from typing import Any
 from pymysql.cursors import SSCursor
 
 from workbench.agent import rows
-from workbench.agent.connection import Connection, fetch
+from workbench.agent.mysql import connection_of
+from workbench.agent.session import Session
 from workbench.agent.sql import SYSTEM_DATABASES, identifier, string
 
 _BINARY_TYPE = re.compile(r"blob|binary|^bit$|geom|point|linestring|polygon|vector")
@@ -23,24 +24,24 @@ _PROGRAMS = f"""
     ORDER BY position"""
 
 
-def export(connection: Connection, folder: Path, progress: Callable[[str], None]) -> dict[str, Any]:
+def export(session: Session, folder: Path, progress: Callable[[str], None]) -> dict[str, Any]:
     folder.mkdir()
     tables = []
     listed = _text(
-        connection,
+        session,
         "SELECT table_schema, table_name, table_collation FROM information_schema.tables "
         f"WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND table_schema {_OWN}",
     )
     for number, (database, name, collation) in enumerate(sorted(listed)):
         progress(f"Saving the rows of {name}")
-        table = _describe(connection, database, name) | {"collation": collation, "file": f"{number}.tsv"}
-        tables.append(table | _save_rows(connection, table, folder / table["file"]))
-    programs = [_program(connection, *row[:3]) for row in _text(connection, _PROGRAMS)]
+        table = _describe(session, database, name) | {"collation": collation, "file": f"{number}.tsv"}
+        tables.append(table | _save_rows(session, table, folder / table["file"]))
+    programs = [_program(session, *row[:3]) for row in _text(session, _PROGRAMS)]
     return {"tables": tables, "programs": programs}
 
 
-def _describe(connection: Connection, database: str, name: str) -> dict[str, Any]:
-    created = _text(connection, f"SHOW CREATE TABLE {identifier(database, name)}")[0][1]
+def _describe(session: Session, database: str, name: str) -> dict[str, Any]:
+    created = _text(session, f"SHOW CREATE TABLE {identifier(database, name)}")[0][1]
     # The options after the closing bracket are dropped: they are the variant's to choose.
     definitions, _, rest = created.partition(" (\n")[2].partition("\n)")
     partitioning = re.sub(r" ENGINE = \w+", "", rest.partition("\n")[2])
@@ -48,7 +49,7 @@ def _describe(connection: Connection, database: str, name: str) -> dict[str, Any
     columns = []
     # SHOW finds exactly this table; information_schema may match names without regard to case.
     for column, full_type, _, _, _, extra in _text(
-        connection, f"SHOW COLUMNS FROM {identifier(database, name)}"
+        session, f"SHOW COLUMNS FROM {identifier(database, name)}"
     ):
         if not re.search(r"(VIRTUAL|STORED) GENERATED", extra):
             kind = re.split(r"\W", full_type)[0]
@@ -62,7 +63,7 @@ def _describe(connection: Connection, database: str, name: str) -> dict[str, Any
                     "automatic": "on update" in extra.lower(),
                 }
             )
-    indexes = _text(connection, f"SHOW INDEX FROM {identifier(database, name)}")
+    indexes = _text(session, f"SHOW INDEX FROM {identifier(database, name)}")
     # The first index is the one that InnoDB clusters by, if it is unique and has no NULLs.
     first = [index for index in indexes if index[2] == indexes[0][2]]
     stored = {column["name"] for column in columns}
@@ -77,13 +78,13 @@ def _describe(connection: Connection, database: str, name: str) -> dict[str, Any
     }
 
 
-def _save_rows(connection: Connection, table: dict[str, Any], path: Path) -> dict[str, int]:
+def _save_rows(session: Session, table: dict[str, Any], path: Path) -> dict[str, int]:
     selected = ", ".join(identifier(column["name"]) for column in table["columns"])
     order = f" ORDER BY {', '.join(map(identifier, table['key']))}" if table["key"] else ""
     binary = [column["binary"] for column in table["columns"]]
     binary_positions = [position for position, is_binary in enumerate(binary) if is_binary]
     count = binary_bytes = 0
-    with path.open("wb") as file, connection.cursor(SSCursor) as cursor:
+    with path.open("wb") as file, connection_of(session).cursor(SSCursor) as cursor:
         cursor.execute(f"SELECT {selected} FROM {identifier(table['database'], table['name'])}{order}")
         for row in cursor:
             file.write(b"\t".join(map(rows.encode, row, binary)) + b"\n")
@@ -94,11 +95,11 @@ def _save_rows(connection: Connection, table: dict[str, Any], path: Path) -> dic
     return {"rows": count, "logical_bytes": path.stat().st_size - binary_bytes}
 
 
-def _program(connection: Connection, kind: str, database: str, name: str) -> dict[str, str]:
-    shown = _text(connection, f"SHOW CREATE {kind} {identifier(database, name)}")[0]
+def _program(session: Session, kind: str, database: str, name: str) -> dict[str, str]:
+    shown = _text(session, f"SHOW CREATE {kind} {identifier(database, name)}")[0]
     sql_mode, sql = ("", shown[1]) if kind == "VIEW" else shown[1:3]
     return {"kind": kind.lower(), "database": database, "name": name, "sql": sql, "sql_mode": sql_mode}
 
 
-def _text(connection: Connection, sql: str) -> list[list[str]]:
-    return [[cell or "" for cell in row] for row in fetch(connection, sql)]
+def _text(session: Session, sql: str) -> list[list[str]]:
+    return [[cell or "" for cell in row] for row in session.fetch(sql)]

@@ -7,7 +7,7 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
-from workbench.agent.connection import Login
+from workbench.agent.session import Login
 from workbench.agent.tally import Tally
 
 

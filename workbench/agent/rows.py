@@ -12,6 +12,7 @@ from typing import BinaryIO
 NULL = b"\\N"
 STATEMENT_BYTES = 1 << 20  # what mysqldump writes by default
 _ESCAPES = {b"\\": b"\\\\", b"\t": b"\\t", b"\n": b"\\n", b"\r": b"\\r", b"\0": b"\\0"}
+_LITERALS = {"mysql": (b"'%b'", b"X'%b'"), "postgres": (b"E'%b'", b"decode('%b','hex')")}
 _SPECIAL = re.compile(rb"[\\\t\n\r\0]")
 
 
@@ -21,13 +22,14 @@ def encode(value: bytes | None, binary: bool) -> bytes:
     return value.hex().encode() if binary else _SPECIAL.sub(lambda match: _ESCAPES[match[0]], value)
 
 
-def as_sql(lines: bytes, binary: Sequence[bool]) -> bytes:
+def as_sql(lines: bytes, binary: Sequence[bool], family: str) -> bytes:
     """Whole lines as the list that follows VALUES."""
-    row = b"(" + b",".join(b"X'%b'" if is_binary else b"'%b'" for is_binary in binary) + b")"
+    text, raw = _LITERALS[family]
+    row = b"(" + b",".join(raw if is_binary else text for is_binary in binary) + b")"
     values = lines[:-1].replace(b"'", b"''").replace(b"\n", b"\t").split(b"\t")
     filled = b",".join([row] * lines.count(b"\n")) % tuple(values)
     # A backslash in text is doubled, so these can only be whole NULL values.
-    return filled.replace(b"X'\\N'", b"NULL").replace(b"'\\N'", b"NULL")
+    return filled.replace(raw % NULL, b"NULL").replace(text % NULL, b"NULL")
 
 
 def seek_line(file: BinaryIO, offset: int) -> None:

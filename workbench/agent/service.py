@@ -1,62 +1,80 @@
 """The calls that the app can make."""
 
+import os
 import shutil
+import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import pymysql
-
 from workbench.agent import files, machine
-from workbench.agent.connection import Connection, Login, connect, fetch
 from workbench.agent.dump import DumpReader
 from workbench.agent.export import export
 from workbench.agent.load import Load
+from workbench.agent.session import Login, NoAnswer, Session, open_session
+from workbench.agent.volumes import VOLUMES
+from workbench.agent.volumes.folder import tool
 
 
 class Service:
-    sizes = staticmethod(files.sizes)
     evict = staticmethod(files.evict)
-    sync = staticmethod(files.sync)
     read_at = staticmethod(files.read_at)
-    filesystem = staticmethod(files.filesystem)
-    device_written_bytes = staticmethod(files.device_written_bytes)
     machine_facts = staticmethod(machine.facts)
+    server_counters = staticmethod(machine.server_counters)
     process_counters = staticmethod(machine.process_counters)
 
     def __init__(self, progress: Callable[[str], None]) -> None:
         self._progress = progress
-        self._folders: list[Path] = []
-        self._connections: dict[str, Connection] = {}
+        self.undo = ExitStack()
+        self._owner = (-1, -1)
+        self._sessions: dict[str, Session] = {}
+
+    def work_for(self, user: int, group: int) -> None:
+        """From now on, what is made belongs to the user as whom the server runs."""
+        self._owner = (user, group) if user != os.getuid() else (-1, -1)
 
     def make_folder(self, path: str) -> None:
         """Make a private folder. It must be new: only what we made is ours to remove."""
         Path(path).mkdir(mode=0o700)
-        self._folders.append(Path(path))
-
-    def remove_folders(self) -> None:
-        for folder in self._folders:
-            for _ in range(3):  # a server that is still running may add a file behind our back
-                shutil.rmtree(folder, ignore_errors=True)
+        os.chown(path, *self._owner)
+        self.undo.callback(shutil.rmtree, path, ignore_errors=True)
 
     def write_file(self, path: str, text: str) -> None:
         Path(path).write_text(text, encoding="utf-8")
+        os.chown(path, *self._owner)
+
+    def link(self, path: str, target: str) -> None:
+        Path(path).symlink_to(target)
+
+    def make_volume(self, kind: str, scratch: str, options: dict[str, Any]) -> str:
+        """Returns the folder for the server's files."""
+        self._volume = VOLUMES[kind](Path(scratch), self.undo, **options)
+        os.chown(self._volume.home, *self._owner)
+        return str(self._volume.home)
+
+    def volume(self, method: str, **arguments: Any) -> Any:
+        return getattr(self._volume, method)(**arguments)
+
+    def graft_volume(self, pid: int) -> None:
+        tool(sys.executable, "-P", "-m", "workbench.agent.graft", str(pid), self._volume.home)
 
     def connect(self, login: Login) -> bool:
         try:
-            self._connections[login["user"]] = connect(login)
-        except pymysql.OperationalError as error:
-            if error.args[0] < 2000:  # the server's own refusal, as opposed to no answer yet
-                raise
+            session = open_session(login)
+        except NoAnswer:
             return False
+        if earlier := self._sessions.get(login["user"]):
+            earlier.close()
+        self._sessions[login["user"]] = session
         return True
 
     def disconnect(self) -> None:
-        while self._connections:
-            self._connections.popitem()[1].close()
+        while self._sessions:
+            self._sessions.popitem()[1].close()
 
     def query(self, user: str, sql: str) -> list[list[str | None]]:
-        return fetch(self._connections[user], sql)
+        return self._sessions[user].fetch(sql)
 
     def prepare_load(self, login: Login, clients: list[list[dict[str, Any]]]) -> None:
         self._load = Load(login, clients)
@@ -65,7 +83,7 @@ class Service:
         return self._load.wait(seconds)
 
     def read_dump(self, admin: str, login: Login, paths: list[str]) -> list[str]:
-        return DumpReader(self._connections[admin], login, self._progress).read(paths)
+        return DumpReader(self._sessions[admin], login, self._progress).read(paths)
 
     def export(self, login: Login, folder: str) -> dict[str, Any]:
-        return export(connect(login), Path(folder), self._progress)
+        return export(open_session(login), Path(folder), self._progress)

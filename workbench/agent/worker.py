@@ -16,20 +16,17 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import pymysql
-from pymysql.constants import ER
-
 from workbench.agent import rows
-from workbench.agent.connection import Connection, connect, describe
+from workbench.agent.session import Deadlock, Outcome, ServerError, Session, open_session
 from workbench.agent.tally import Tally, bucket_of
 
 Statement = tuple[bytes, int]  # the SQL, and how many operations it stands for
 
 
 class Client(threading.Thread):
-    def __init__(self, connection: Connection, tasks: list[dict[str, Any]]) -> None:
+    def __init__(self, session: Session, tasks: list[dict[str, Any]]) -> None:
         super().__init__(daemon=True)
-        self._connection, self._cursor = connection, connection.cursor()
+        self._session = session
         self._tasks = tasks
         self._tally = Tally()
         self._buckets: Counter[int] = Counter()
@@ -40,17 +37,17 @@ class Client(threading.Thread):
                 for sql, operations in _statements(task):
                     self._execute(sql, operations)
         except Exception as error:
-            self._tally.error = describe(error)
-        self._connection.close()
+            self._tally.error = str(error)
+        self._session.close()
         self._tally.finished = True
 
     def tally(self) -> Tally:
         return replace(self._tally, buckets=list(self._buckets.items()))
 
     def _execute(self, sql: bytes, operations: int) -> None:
-        tally, cursor = self._tally, self._cursor
+        tally = self._tally
         started = time.monotonic()  # one clock for all processes of a machine
-        while not self._attempt(sql):
+        while (outcome := self._attempt(sql)) is None:
             tally.retries += 1
         tally.ended = time.monotonic()
         seconds = tally.ended - started
@@ -60,21 +57,15 @@ class Client(threading.Thread):
         tally.busy_seconds += seconds
         tally.slowest_seconds = max(tally.slowest_seconds, seconds)
         self._buckets[bucket_of(seconds)] += 1
-        if cursor.description:
-            tally.answer = hashlib.sha256(repr(sorted(map(repr, cursor))).encode()).hexdigest()[:16]
-        else:
-            tally.changed_rows += cursor.rowcount
+        tally.changed_rows += outcome.changed_rows
+        if outcome.rows is not None:
+            tally.answer = hashlib.sha256(repr(sorted(map(repr, outcome.rows))).encode()).hexdigest()[:16]
 
-    def _attempt(self, sql: bytes) -> bool:
+    def _attempt(self, sql: bytes) -> Outcome | None:
         try:
-            self._cursor.execute(sql)  # type: ignore[call-overload]
-            while not self._cursor.description and self._cursor.nextset():
-                pass  # users' SQL may be several statements, all of which belong on the clock
-        except pymysql.OperationalError as error:
-            if error.args[0] != ER.LOCK_DEADLOCK:
-                raise
-            return False
-        return True
+            return self._session.execute(sql)
+        except Deadlock:
+            return None
 
 
 def _statements(task: dict[str, Any]) -> Iterator[Statement]:
@@ -82,7 +73,7 @@ def _statements(task: dict[str, Any]) -> Iterator[Statement]:
         yield from ((sql.encode(), 1) for sql in task["statements"])
         return
     inserts = (
-        (task["insert"].encode() + rows.as_sql(lines, task["binary"]), lines.count(b"\n"))
+        (task["insert"].encode() + rows.as_sql(lines, task["binary"], task["family"]), lines.count(b"\n"))
         for lines in rows.batches(Path(task["file"]), task["part"], task["parts"])
     )
     # The next INSERT is built while the server works on this one.
@@ -100,9 +91,9 @@ def _reply(tally: Tally) -> None:
 def main() -> None:
     job = json.loads(sys.stdin.readline())
     try:
-        clients = [Client(connect(job["login"]), tasks) for tasks in job["clients"]]
-    except pymysql.MySQLError as error:
-        _reply(Tally(error=describe(error)))
+        clients = [Client(open_session(job["login"]), tasks) for tasks in job["clients"]]
+    except ServerError as error:
+        _reply(Tally(error=str(error)))
         return
     _reply(Tally())
     idle_cpu_seconds = time.process_time()

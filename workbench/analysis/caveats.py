@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from workbench.analysis.disk import doubts
 from workbench.records import Run, Status, Trial
 from workbench.units import MIB
 
+_NAMED = 3
 _SMALL_BYTES = 16 * MIB
 _NOT_SETTINGS = ("innodb_version", "innodb_buffer_pool_size_auto_min", "innodb_buffer_pool_size_max")
 
@@ -18,14 +20,15 @@ def caveats(run: Run) -> list[str]:
         for text in _of_trial(trial):
             concerned[text][trial.label] = None
     found = [
-        text if labels.keys() == everyone else f"{', '.join(labels)}: {text}"
+        text if labels.keys() == everyone else f"{_some(list(labels))}: {text}"
         for text, labels in concerned.items()
     ]
     if len({step.written_source for trial in measured for step in trial.steps} - {None}) > 1:
         found.append(
             "Some writes were counted at the device and some at the server's process, which misses the "
-            "filesystem's journal. Compare them with care, or give every variant an empty filesystem."
+            "filesystem's journal. Compare them with care, or give every variant a filesystem such as ext4."
         )
+    found += [f"{probe.folder}: {doubt}" for probe in run.disk_probes for doubt in doubts(probe)]
     if measured and run.dataset and run.dataset.logical_bytes < _SMALL_BYTES:
         found.append(
             "The tables are small. Engines reserve space megabytes at a time, and that slack is much of each "
@@ -42,7 +45,7 @@ def caveats(run: Run) -> list[str]:
 
 def differing_variables(run: Run) -> dict[str, dict[str, str]]:
     """InnoDB settings that differ between variants although no axis asked for it: name, then label."""
-    trials = [trial for trial in run.trials if trial.variables]
+    trials = [trial for trial in run.trials if "innodb_page_size" in trial.settings]
     names = [name for name in trials[0].variables if name.startswith("innodb_")] if trials else []
     return {
         name: {trial.label: trial.variables[name] for trial in trials}
@@ -53,15 +56,21 @@ def differing_variables(run: Run) -> dict[str, dict[str, str]]:
     }
 
 
+def _some(labels: list[str]) -> str:
+    if len(labels) <= _NAMED + 1:
+        return ", ".join(labels)
+    return f"{', '.join(labels[:_NAMED])} and {len(labels) - _NAMED} more"
+
+
 def _of_trial(trial: Trial) -> Iterator[str]:
     yield from trial.notes
     for name, setting in trial.settings.items():
         if setting.rounded:
             yield f"The server rounded {name} from {setting.requested} to {setting.effective}."
-    load, cache_bytes = trial.step("load"), int(trial.variables.get("innodb_buffer_pool_size", 0))
-    if load and load.file_bytes is not None and load.file_bytes <= cache_bytes:
+    load = trial.step("load")
+    if load and trial.cache_bytes and max(load.file_bytes or 0, load.logical_bytes or 0) <= trial.cache_bytes:
         yield "The data fits in the cache, which hides what compression costs. Lower cache, or add rows."
-    if "memory" not in trial.variant and "DIRECT" not in trial.variables.get("innodb_flush_method", "DIRECT"):
+    if trial.uses_system_cache and "memory" not in trial.variant:
         yield "The engine also lives off the system's file cache. Set memory to bound it."
     for step in trial.steps:
         if step.not_applicable:

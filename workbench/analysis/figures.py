@@ -18,6 +18,10 @@ class Figure:
     derive: Callable[[StepResult], float | None]
     format: Callable[[float], str]
 
+    @property
+    def is_time(self) -> bool:
+        return self.format is format_seconds
+
     def of(self, trial: Trial) -> float | None:
         step = trial.step(self.step)
         return self.derive(step) if step else None
@@ -62,7 +66,7 @@ RANGE_TIME = Figure(
 UPDATE_TIME = Figure(
     "update_time",
     "Update time",
-    "The time of all single-row updates on a cold server.",
+    "The time of all updates on a cold server.",
     "update",
     lambda step: step.seconds,
     format_seconds,

@@ -59,7 +59,8 @@ class VariantResult:
 
     def text(self, figure: Figure) -> str:
         if spread := self.spread(figure):
-            return figure.format(spread.median)
+            layer = self.trials[0].timed_through if figure.is_time else None
+            return figure.format(spread.median) + (f" via {layer}" if layer else "")
         steps = (trial.step(figure.step) for trial in self.trials)
         return "not applicable" if any(step and step.not_applicable for step in steps) else NOT_MEASURED
 

@@ -4,9 +4,11 @@ from workbench.records import StepResult
 
 DESTINATIONS = {
     "data": "Data pages",
-    "log": "Redo log",
+    "log": "Log",
     "doublewrite": "Doublewrite",
     "undo": "Undo",
+    "flush": "Memtable flushes",
+    "compaction": "Compaction",
     "binary_log": "Binary log",
     "file_growth": "Zero-filled growth (derived)",
     "unattributed": "Unattributed",

@@ -4,30 +4,37 @@ import json
 import os
 import signal
 import sys
+from dataclasses import asdict
+from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from workbench.analysis.disk import doubts
 from workbench.cli import doctor as checks
 from workbench.cli.output import (
     EXIT_FAILED,
     EXIT_INTERRUPTED,
+    errors,
     print_plan,
+    print_probe,
     print_results,
     print_sql,
     results,
 )
 from workbench.cli.progress import TerminalProgress
 from workbench.errors import BadInput, Failure
+from workbench.filesystems.disks import Disk
 from workbench.helper import python_command
 from workbench.paths import APP, Workspace
 from workbench.records import Run, Status
 from workbench.report import check_destination, default_name, write_report
-from workbench.runner import Controls, execute, prepare_dataset
+from workbench.runner import Controls, execute, prepare_dataset, probe_alone
 from workbench.runtimes import RUNTIME_CHOICES, choose_runtime
 from workbench.runtimes.base import Runtime
+from workbench.spec.locations import existing_folder
 from workbench.spec.plan import Plan, make_plan
 from workbench.spec.reading import load_experiment
 from workbench.store import Store
@@ -80,14 +87,20 @@ def plan(
         ]
         print(
             json.dumps(
-                {"variants": cells, "runtime": chosen.name, "warnings": planned.warnings, "sql": sql},
+                {
+                    "variants": cells,
+                    "runtime": chosen.name,
+                    "warnings": planned.warnings,
+                    "privileges": planned.privileges,
+                    "sql": sql,
+                },
                 indent=1,
             )
         )
         return
     print_plan(planned, chosen)
     print_sql(sql)
-    if not dataset and not planned.experiment.dataset.sql:
+    if not dataset and not planned.experiment.dataset.sql(planned.reader.family):
         results.print(
             "The steps' SQL is derived from the dump. `workbench prepare` reads it and shows the SQL."
         )
@@ -130,6 +143,24 @@ def report(
     """Write a run's report, even while the run is going on."""
     with Store(Workspace.locate(workspace)) as store:
         _write(store.find(run), output)
+
+
+@app.command()
+def probe(
+    folder: Annotated[str, typer.Argument(metavar="FOLDER", help="A folder on the disk.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
+) -> None:
+    """Measure a disk's syncs and random I/O, and whether holes can be punched."""
+    try:
+        disk = Disk.under(existing_folder(folder, Path.cwd()))
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    with errors.status("Probing") as status:
+        found = probe_alone(disk, lambda event: status.update(getattr(event, "text", "")), _controls().cancel)
+    if as_json:
+        print(json.dumps(asdict(found) | {"warnings": doubts(found)}, indent=1, default=datetime.isoformat))
+    else:
+        print_probe(disk, found)
 
 
 @app.command()

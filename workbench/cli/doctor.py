@@ -8,12 +8,13 @@ from rich.text import Text
 
 from workbench.cli.output import results
 from workbench.errors import Failure
+from workbench.filesystems import FILESYSTEMS
+from workbench.filesystems.disks import Disk, concern, machine_disks
 from workbench.paths import Workspace
 from workbench.runtimes import choose_runtime
 from workbench.runtimes.base import Limits
 from workbench.runtimes.scratch import Scratch
 from workbench.servers import SERVERS
-from workbench.spec.disks import Disk, concern
 from workbench.units import counted, format_bytes
 
 
@@ -23,12 +24,15 @@ def has_display() -> bool:
 
 def examine(workspace: Workspace) -> None:
     for name in ("docker", "local"):
-        _runtime(name)
+        _runtime(name, Disk.under(workspace.folder))
     _window()
     _workspace(workspace)
+    results.print("Disks", style="bold")
+    for disk in machine_disks():
+        results.print(f"      {disk.folder}: {disk}")
 
 
-def _runtime(name: str) -> None:
+def _runtime(name: str, disk: Disk) -> None:
     results.print(f"Runtime {name}", style="bold")
     try:
         runtime = choose_runtime(name)
@@ -44,6 +48,11 @@ def _runtime(name: str) -> None:
                 "is installed" if runtime.is_installed(server.software) else "will be installed on first use"
             )
             _line(True, f"{server.title} {state}.")
+    for filesystem in FILESYSTEMS.values():
+        defaults = {axis.name: axis.default for axis in filesystem.axes if axis.default is not None}
+        if privileges := filesystem.mounting(defaults, disk, 0).volume.privileges:
+            reason = runtime.why_not(next(iter(SERVERS.values())).software, Limits(), privileges)
+            _line(not reason, f"{filesystem.title}: {reason or f'it can {privileges.purpose}.'}")
 
 
 def _window() -> None:

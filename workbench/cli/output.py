@@ -6,9 +6,11 @@ from rich.table import Table
 from rich.text import Text
 
 from workbench.analysis.caveats import caveats
+from workbench.analysis.disk import doubts, readings
 from workbench.analysis.figures import figures_of
 from workbench.analysis.summary import by_variant
-from workbench.records import Run, Status
+from workbench.filesystems.disks import Disk
+from workbench.records import DiskProbe, Run, Status
 from workbench.runtimes.base import Runtime
 from workbench.spec.plan import Plan, rough_space_bytes
 from workbench.units import counted, format_bytes
@@ -32,8 +34,16 @@ def print_plan(plan: Plan, runtime: Runtime) -> None:
             results.print(f"  skip  {cell.label}: {cell.skipped}", style="dim")
         else:
             results.print(f"  run   {cell.label}")
-    for warning in plan.warnings:
+    for warning in (*plan.privileges, *plan.warnings):
         results.print(warning, style="yellow")
+
+
+def print_probe(disk: Disk, probe: DiskProbe) -> None:
+    results.print(f"{disk.folder}: {disk}", style="bold")
+    for name, value in readings(probe).items():
+        results.print(f"  {name:<34}{value:>12}")
+    for doubt in doubts(probe):
+        results.print(doubt, style="yellow")
 
 
 def print_sql(sql: dict[str, str]) -> None:

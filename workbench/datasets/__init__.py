@@ -1,5 +1,5 @@
 """The rows that every variant of an experiment loads."""
 
-from workbench.datasets.wiki import Wiki
+from workbench.datasets.builtins import Documents, Generated, Metrics, Wiki
 
-BUILTINS = {"wiki": Wiki}
+BUILTINS: dict[str, type[Generated]] = {kind.name: kind for kind in (Wiki, Metrics, Documents)}

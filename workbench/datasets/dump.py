@@ -11,14 +11,12 @@ from workbench.datasets.prepared import Manifest
 from workbench.datasets.source import Source, Workshop
 from workbench.errors import BadInput
 from workbench.runtimes.base import Limits
-from workbench.servers import settings
-from workbench.servers.base import Server
-from workbench.servers.instance import ADMIN, CLIENT, Instance
+from workbench.servers.base import ADMIN, CLIENT, Server, Setup
+from workbench.servers.instance import Instance
 from workbench.variant import Value
 
 _LIMIT_SECONDS = 48 * 3600
 _READER_SETTINGS: dict[str, Value] = {
-    **settings.COMMON,
     # Nothing is measured on this server and it is thrown away, so it need not be safe or strict.
     "innodb_buffer_pool_size": "256M",
     "innodb_flush_log_at_trx_commit": 0,
@@ -49,15 +47,15 @@ class Dump(Source):
                     digest.update(chunk)
             digests.append(digest.hexdigest())
         # The reader counts: version comments let one dump give each server other columns.
-        return f"{reader.name} {digests}"
+        return f"{reader.software.name} {digests}"
 
     def _write(self, folder: Path, workshop: Workshop) -> None:
-        reader, progress = workshop.reader, workshop.progress
+        reader, progress = workshop.obtain_reader(), workshop.progress
         progress(f"Starting {reader.title} to read {self.title}")
         with workshop.runtime.site(reader.software, workshop.workspace.default_disk, workshop.cancel) as site:
             instance = Instance(reader, site, workshop.cancel, log=lambda line: None)
             with instance.watched():
-                instance.initialise(_READER_SETTINGS, [], Limits())
+                instance.initialise(Setup(_READER_SETTINGS, reader.defaults(1, buffered=False)), Limits())
                 notes = site.agent.call(
                     "read_dump",
                     admin=ADMIN,

@@ -8,7 +8,6 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from workbench.agent import rows
-from workbench.agent.sql import identifier
 
 
 @dataclass(frozen=True)
@@ -19,6 +18,7 @@ class Column:
     free: bool = False
     """In no index, constraint or generated column, so an update of it touches only the row."""
     automatic: bool = False
+    nullable: bool = True
 
     @property
     def kind(self) -> str:
@@ -30,7 +30,7 @@ class Table:
     database: str
     name: str
     definitions: str
-    """Columns, keys and constraints, as between the brackets of CREATE TABLE."""
+    """Columns, keys and constraints, a line each, as MySQL shows them in CREATE TABLE."""
     columns: tuple[Column, ...]
     key: tuple[str, ...]
     file: str
@@ -38,10 +38,8 @@ class Table:
     logical_bytes: int
     collation: str = ""
     partitioning: str = ""
-
-    @property
-    def sql_name(self) -> str:
-        return identifier(self.database, self.name)
+    indexes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The secondary keys, for a server that cannot read `definitions`."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +58,8 @@ class Manifest:
     tables: tuple[Table, ...]
     programs: tuple[Program, ...] = ()
     notes: tuple[str, ...] = ()
-    sql: dict[str, str] = field(default_factory=dict)
-    """A built-in dataset's own SQL, by step."""
+    sql: dict[str, dict[str, str]] = field(default_factory=dict)
+    """A built-in dataset's own SQL, by family and step."""
 
     def save(self, folder: Path) -> None:
         (folder / "manifest.json").write_bytes(TypeAdapter(Manifest).dump_json(self, indent=1))
@@ -86,7 +84,10 @@ class Dataset:
     def title_of(self, table: Table) -> str:
         return table.name if len(self.databases) == 1 else f"{table.database}.{table.name}"
 
-    def rows_at(self, table: Table, fractions: Iterable[float]) -> list[dict[str, str]]:
+    def own_sql(self, family: str, step: str) -> str | None:
+        return self.manifest.sql.get(family, {}).get(step)
+
+    def rows_at(self, table: Table, fractions: Iterable[float], family: str) -> list[dict[str, str]]:
         """The rows that lie this far into the table, each as SQL literals by column name."""
         path = self.folder / table.file
         size = path.stat().st_size
@@ -98,12 +99,12 @@ class Dataset:
                     file.seek(0)
                     line = file.readline()
                 values = zip(table.columns, line[:-1].split(b"\t"), strict=True)
-                found.append({column.name: _literal(column, value) for column, value in values})
+                found.append({column.name: _literal(column, value, family) for column, value in values})
         return found
 
 
-def _literal(column: Column, value: bytes) -> str:
+def _literal(column: Column, value: bytes, family: str) -> str:
     # Numbers go bare: compared with a string, a large key would be rounded to a double.
     if column.kind.endswith(("int", "decimal")) and value != rows.NULL and not column.binary:
         return value.decode()
-    return rows.as_sql(value + b"\n", [column.binary])[1:-1].decode()
+    return rows.as_sql(value + b"\n", [column.binary], family)[1:-1].decode()

@@ -4,8 +4,10 @@ import hashlib
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from workbench.cancel import Cancel
 from workbench.datasets.prepared import Dataset
@@ -13,7 +15,7 @@ from workbench.paths import Workspace
 from workbench.runtimes.base import LineSink, Runtime
 from workbench.servers.base import Server
 
-_FORMAT = 1  # raise it when the same source would be prepared differently
+_FORMAT = 2  # raise it when the same source would be prepared differently
 UNFINISHED = "unfinished-"
 
 
@@ -23,18 +25,22 @@ class Workshop:
 
     runtime: Runtime
     reader: Server
+    """The server that would read a dump, as it was planned."""
+    obtain_reader: Callable[[], Server]
     workspace: Workspace
     progress: LineSink
     cancel: Cancel
 
 
 class Source(ABC):
+    families: ClassVar[tuple[str, ...]] = ("mysql",)
+    """The servers that it loads into."""
+
     @property
     @abstractmethod
     def title(self) -> str: ...
 
-    @property
-    def sql(self) -> dict[str, str]:
+    def sql(self, family: str) -> dict[str, str]:
         """The steps' SQL, where it is known before the dataset is prepared."""
         return {}
 

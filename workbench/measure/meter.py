@@ -4,14 +4,15 @@ import time
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
+from workbench.agent.files import Sizes
 from workbench.agent.tally import Tally
 from workbench.errors import Failure
 from workbench.measure.reading import Reading, allocated_bytes, length_bytes
 from workbench.records import Sample, StepResult
-from workbench.servers.instance import CLIENT, Instance
-from workbench.storage.base import FileSizes, Storage
+from workbench.servers.base import CLIENT
+from workbench.servers.instance import Instance
+from workbench.spec.cell import Cell
 from workbench.units import format_duration
-from workbench.variant import Variant
 from workbench.workloads.base import Work
 
 SAMPLE_SECONDS = 0.5
@@ -25,14 +26,19 @@ class Meter:
     def __init__(
         self,
         instance: Instance,
-        storage: Storage,
-        variant: Variant,
+        cell: Cell,
         began: float,
         sampled: Callable[[Sample], None],
     ) -> None:
-        self._instance, self._agent, self._storage, self._variant = instance, instance.agent, storage, variant
+        self._instance, self._agent, self._storage, self._variant = (
+            instance,
+            instance.agent,
+            cell.storage,
+            cell.variant,
+        )
+        self._mounting = cell.mounting
         self._began, self._sampled = began, sampled
-        self._system_folders = {_top(path) for path in Reading.take(instance).files}
+        self._system_folders = {path.partition("/")[0] for path in self._read().files}
 
     def measure(
         self, name: str, work: Work, dataset_folder: PurePosixPath, cold: bool, limit_seconds: float
@@ -42,10 +48,8 @@ class Meter:
         self._agent.call("prepare_load", login=instance.login(CLIENT, *work.session), clients=clients)
         self._settle(lambda reading: None)  # what came before is not this step's
         # Start-up reads the log into large cache pages, and Linux would count a whole one for each commit.
-        self._agent.call(
-            "evict", folder=str(instance.data_folder), names=list(self._logs(Reading.take(instance)))
-        )
-        counters_before, before = server.counters(instance.query), Reading.take(instance)
+        self._agent.call("evict", folder=str(instance.layout.data), names=list(self._logs(self._read())))
+        counters_before, before = self._storage.counters(instance), self._read()
 
         def sample(tally: Tally, now: Reading, settling: bool) -> None:
             self._sampled(
@@ -54,30 +58,34 @@ class Meter:
                     at_seconds=time.monotonic() - self._began,
                     settling=settling,
                     data_bytes=allocated_bytes(self._data(now)),
-                    written_bytes=now.written_since(before)[0],
+                    written_bytes=now.since(before, "written_bytes")[0],
                     operations=tally.operations,
                     statements=tally.statements,
                     busy_seconds=tally.busy_seconds,
                 )
             )
 
-        tally = self._run(name, limit_seconds, lambda so_far: sample(so_far, Reading.take(instance), False))
+        tally = self._run(name, limit_seconds, lambda so_far: sample(so_far, self._read(), False))
+        finishing_seconds = (
+            self._storage.finish_load(instance, self.dataset_files(), limit_seconds) if name == "load" else 0
+        )
         settling_began = time.monotonic()
         settled = self._settle(lambda now: sample(tally, now, True))
         settle_seconds = time.monotonic() - settling_began
-        after = Reading.take(instance)
+        after = self._read()
         moved = {
-            key: total - counters_before.get(key, 0) for key, total in server.counters(instance.query).items()
+            key: total - counters_before.get(key, 0)
+            for key, total in self._storage.counters(instance).items()
         }
 
         data, logs = self._data(after), self._logs(after)
-        written_bytes, written_source = after.written_since(before)
-        read_bytes = after.process_bytes_since(before, "read_bytes")
+        written_bytes, written_source = after.since(before, "written_bytes")
+        read_bytes, _ = after.since(before, "read_bytes")
         grown_bytes = length_bytes(data) - length_bytes(self._data(before))
         latency_seconds = {f"p{rank}": tally.percentile_seconds(rank) for rank in (50, 95, 99)}
         result = StepResult(
             name,
-            seconds=tally.ended - tally.started,
+            seconds=tally.ended - tally.started + finishing_seconds,
             operations=tally.operations,
             changed_rows=tally.changed_rows,
             retries=tally.retries,
@@ -99,8 +107,11 @@ class Meter:
         )
         return result, tally
 
-    def dataset_files(self) -> FileSizes:
-        return self._data(Reading.take(self._instance))
+    def dataset_files(self) -> Sizes:
+        return self._data(self._read())
+
+    def _read(self) -> Reading:
+        return Reading.take(self._instance, self._mounting)
 
     def _run(self, name: str, limit_seconds: float, sample: Callable[[Tally], None]) -> Tally:
         deadline = time.monotonic() + limit_seconds
@@ -125,21 +136,17 @@ class Meter:
         with storage.flushing(instance):
             while time.monotonic() < deadline:
                 if flushed := storage.is_flushed(instance):
-                    self._agent.call("sync", folder=str(instance.data_folder))
-                earlier = Reading.take(instance)
+                    instance.volume("sync")
+                earlier = self._read()
                 time.sleep(REST_SECONDS)
-                sample(now := Reading.take(instance))
-                if flushed and not now.written_since(earlier)[0] and storage.is_flushed(instance):
+                sample(now := self._read())
+                if flushed and now.has_rested_since(earlier) and storage.is_flushed(instance):
                     return True
         return False
 
-    def _data(self, reading: Reading) -> FileSizes:
-        in_folders = {path: size for path, size in reading.files.items() if "/" in path}
-        return {path: size for path, size in in_folders.items() if _top(path) not in self._system_folders}
+    def _data(self, reading: Reading) -> Sizes:
+        is_data = self._storage.is_data
+        return {path: size for path, size in reading.files.items() if is_data(path, self._system_folders)}
 
-    def _logs(self, reading: Reading) -> FileSizes:
+    def _logs(self, reading: Reading) -> Sizes:
         return {path: size for path, size in reading.files.items() if self._storage.is_log(path)}
-
-
-def _top(path: str) -> str:
-    return path.partition("/")[0]

@@ -1,43 +1,50 @@
 """The sizes and counters of a server at one moment, and what lies between two such moments."""
 
+from collections import Counter
 from dataclasses import dataclass
 
+from workbench.agent.files import Sizes
+from workbench.filesystems.base import Mounting
 from workbench.servers.instance import Instance
-from workbench.storage.base import FileSizes
 
 
 @dataclass(frozen=True)
 class Reading:
     process: dict[str, float]
-    device_written_bytes: int | None
-    """None unless the trial has the device to itself."""
-    files: FileSizes
+    device: dict[str, int] | None
+    """None unless the trial has a counter of its own below the filesystem."""
+    files: Sizes
+    mounting: Mounting
 
     @classmethod
-    def take(cls, instance: Instance) -> "Reading":
-        call = instance.agent.call
+    def take(cls, instance: Instance, mounting: Mounting) -> "Reading":
+        process = Counter(instance.agent.call("server_counters", pid_file=str(instance.layout.pid_file)))
+        process.update(instance.tool_counters)
+        device = instance.volume("device_counters")
         return cls(
-            call("process_counters", pid_file=str(instance.pid_file)),
-            call("device_written_bytes", scratch_folder=str(instance.site.folder)),
-            call("sizes", folder=str(instance.data_folder)),
+            dict(process), device, instance.volume("sizes", folder=str(instance.layout.data)), mounting
         )
 
-    def written_since(self, before: "Reading") -> tuple[int, str] | tuple[None, None]:
-        """Bytes sent to storage, and who counted them."""
-        if self.device_written_bytes is not None and before.device_written_bytes is not None:
-            return self.device_written_bytes - before.device_written_bytes, "device"
-        written_bytes = self.process_bytes_since(before, "written_bytes")
-        return (None, None) if written_bytes is None else (written_bytes, "process")
+    def since(self, before: "Reading", counter: str) -> tuple[int, str] | tuple[None, None]:
+        """`written_bytes` or `read_bytes`, and who counted them."""
+        if self.device and before.device:
+            return self.device[counter] - before.device[counter], self.mounting.counted_at
+        if counter not in self.process or self.mounting.hides_process_writes:
+            return None, None
+        return max(int(self.process[counter] - before.process[counter]), 0), "process"
 
-    def process_bytes_since(self, before: "Reading", counter: str) -> int | None:
-        return (
-            max(int(self.process[counter] - before.process[counter]), 0) if counter in self.process else None
+    def has_rested_since(self, before: "Reading") -> bool:
+        """The process counts too: what it has written to the system's cache is yet to reach the device."""
+        same_process = self.process.get("written_bytes") == before.process.get("written_bytes")
+        # Other work may keep a whole pool from ever resting.
+        return same_process and (
+            self.mounting.counted_at == "pool" or not self.since(before, "written_bytes")[0]
         )
 
 
-def allocated_bytes(files: FileSizes) -> int:
+def allocated_bytes(files: Sizes) -> int:
     return sum(allocated for allocated, _ in files.values())
 
 
-def length_bytes(files: FileSizes) -> int:
+def length_bytes(files: Sizes) -> int:
     return sum(length for _, length in files.values())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from workbench import units
 from workbench.analysis.caveats import caveats, differing_variables
+from workbench.analysis.disk import readings
 from workbench.analysis.figures import NOT_MEASURED, RANGE_TIME, SIZE, WRITE_AMPLIFICATION, Figure, figures_of
 from workbench.analysis.summary import VariantResult, by_variant
 from workbench.analysis.writes import DESTINATIONS, breakdown
@@ -52,7 +53,8 @@ def render_html(run: Run) -> str:
         caveats=caveats(run),
         differences=differing_variables(run),
         versions=sorted({trial.server_version for trial in run.trials if trial.server_version}),
-        disks={trial.disk["folder"]: trial.disk for trial in run.trials if trial.disk}.values(),
+        probes=[(probe, readings(probe)) for probe in run.disk_probes],
+        folders=sorted({trial.disk["folder"] for trial in run.trials if trial.disk}),
         unfinished=[trial for trial in run.trials if trial.status is not Status.DONE],
         step_help={name: step.help for name, step in STEPS.items()},
     )

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 from workbench.analysis.caveats import caveats
@@ -16,12 +17,10 @@ def render_json(run: Run) -> str:
     document = {
         "format": FORMAT,
         **asdict(run),
-        "started": run.started.isoformat(),
-        "finished": run.finished and run.finished.isoformat(),
         "caveats": caveats(run),
         "trials": [_trial(trial, run) for trial in run.trials],
     }
-    return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+    return json.dumps(document, indent=1, ensure_ascii=False, default=datetime.isoformat) + "\n"
 
 
 def _trial(trial: Trial, run: Run) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Carrying out a plan."""
 
 from workbench.runner.controls import Controls
-from workbench.runner.run import execute, prepare_dataset
+from workbench.runner.run import execute, prepare_dataset, probe_alone
 
-__all__ = ["Controls", "execute", "prepare_dataset"]
+__all__ = ["Controls", "execute", "prepare_dataset", "probe_alone"]

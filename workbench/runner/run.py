@@ -4,23 +4,26 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 
 from workbench.cancel import Cancel
 from workbench.datasets.prepared import Dataset
-from workbench.datasets.source import Workshop
 from workbench.errors import BadInput, Cancelled, Failure
-from workbench.events import Event, Listener, Logged, Progress, RunChanged, TrialChanged
+from workbench.events import Event, Listener, Progress, RunChanged, TrialChanged
+from workbench.filesystems.disks import Disk
 from workbench.paths import APP
-from workbench.records import DatasetFacts, Run, Status, Trial
+from workbench.probe import last_probe, probe_disk
+from workbench.records import DatasetFacts, DiskProbe, Run, Status, Trial
+from workbench.runner.bench import Bench, Equipment
 from workbench.runner.controls import Controls
-from workbench.runner.trial import Bench, TrialRunner
+from workbench.runner.trial import TrialRunner
 from workbench.runner.turn import our_turn
 from workbench.runtimes.base import Runtime
-from workbench.servers.base import Server
-from workbench.spec.plan import Plan, server_of
+from workbench.spec.plan import Plan
 from workbench.store import Store
+
+_PROBE_LIFETIME = timedelta(days=7)
 
 
 def execute(plan: Plan, runtime: Runtime, listener: Listener, controls: Controls) -> Run:
@@ -34,8 +37,13 @@ def execute(plan: Plan, runtime: Runtime, listener: Listener, controls: Controls
 def prepare_dataset(plan: Plan, runtime: Runtime, listener: Listener, cancel: Cancel) -> Dataset:
     """Prepare the dataset ahead of a run, so that its SQL can be seen."""
     with _machine(runtime, listener, cancel):
-        _install(plan.reader, runtime, listener, cancel)
-        return _prepare(plan, runtime, listener, cancel)
+        return Equipment(plan, runtime, listener, cancel).dataset()
+
+
+def probe_alone(disk: Disk, listener: Listener, cancel: Cancel) -> DiskProbe:
+    """Probe a disk once no run is going on: each would spoil the other's figures."""
+    with our_turn(cancel, lambda: listener(Progress("Waiting for a run to end"))):
+        return probe_disk(disk, lambda text: listener(Progress(text)), cancel)
 
 
 class _Execution:
@@ -50,6 +58,7 @@ class _Execution:
         try:
             with _machine(self._runtime, self._emit, self._controls.cancel):
                 self._run_trials(self._set_up())
+                self._probe_disks()
         except Cancelled:
             self._end(Status.CANCELLED, "Stopped by the user.")
         except Failure as failure:
@@ -64,16 +73,12 @@ class _Execution:
 
     def _set_up(self) -> Bench:
         plan, runtime, cancel = self._plan, self._runtime, self._controls.cancel
-        missing: dict[Server, Failure] = {}
-        for server in dict.fromkeys(server_of(cell.variant) for cell in plan.runnable):
-            try:
-                _install(server, runtime, self._emit, cancel)
-            except Failure as failure:
-                missing[server] = failure
+        equipment = Equipment(plan, runtime, self._emit, cancel)
+        obstacles = {n: equipment.obstacle(cell) for n, cell in enumerate(plan.cells) if not cell.skipped}
         for trial in self._run.trials:
-            if trial.status is Status.PENDING and (failure_ := missing.get(server_of(trial.variant))):
-                self._emit(TrialChanged(replace(trial, status=Status.FAILED, reason=str(failure_))))
-        dataset = _prepare(plan, runtime, self._emit, cancel)
+            if obstacle := obstacles.get(trial.variant_index):
+                self._emit(TrialChanged(replace(trial, status=obstacle[0], reason=obstacle[1])))
+        dataset = equipment.dataset()
         facts = DatasetFacts(
             plan.experiment.dataset.title,
             len(dataset.tables),
@@ -82,7 +87,7 @@ class _Execution:
             dataset.manifest.notes,
         )
         self._emit(RunChanged(replace(self._run, dataset=facts, sql=plan.sql(dataset))))
-        return Bench(plan, runtime, dataset, plan.work_on(dataset), self._emit, self._learn_machine)
+        return Bench(plan, runtime, dataset, equipment, self._emit, self._learn_machine)
 
     def _run_trials(self, bench: Bench) -> None:
         controls = self._controls
@@ -95,6 +100,20 @@ class _Execution:
                         break
                 TrialRunner(bench, trial, controls.next_trial()).run()
                 controls.cancel.check()
+
+    def _probe_disks(self) -> None:
+        """Last, so that no result waits for it. A recent probe of the same disk stands, with its date."""
+        probes = []
+        for disk in dict.fromkeys(cell.disk for cell in self._plan.runnable):
+            probe = last_probe(disk)
+            if not probe or datetime.now(UTC) - probe.taken > _PROBE_LIFETIME:
+                self._emit(Progress(f"Probing the disk {disk.folder}"))
+                try:
+                    probe = probe_disk(disk, lambda line: None, self._controls.cancel)
+                except (Failure, OSError):  # the trials' results stand without it
+                    continue
+            probes.append(replace(probe, folder=str(disk.folder)))
+        self._emit(RunChanged(replace(self._run, disk_probes=tuple(probes))))
 
     def _learn_machine(self, facts: dict[str, str | int]) -> None:
         if not self._run.machine:
@@ -153,15 +172,3 @@ def _new_run(plan: Plan, runtime: Runtime) -> Run:
 def _machine(runtime: Runtime, emit: Listener, cancel: Cancel) -> Iterator[None]:
     with our_turn(cancel, lambda: emit(Progress("Waiting for another run to end"))), runtime.session():
         yield
-
-
-def _install(server: Server, runtime: Runtime, emit: Listener, cancel: Cancel) -> None:
-    if not runtime.is_installed(server.software):
-        emit(Progress(f"Installing {server.title}, on first use only"))
-        runtime.install(server.software, lambda line: emit(Logged(line)), cancel)
-
-
-def _prepare(plan: Plan, runtime: Runtime, emit: Listener, cancel: Cancel) -> Dataset:
-    emit(Progress("Preparing the dataset"))
-    workshop = Workshop(runtime, plan.reader, plan.workspace, lambda text: emit(Progress(text)), cancel)
-    return plan.experiment.dataset.prepare(workshop)

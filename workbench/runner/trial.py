@@ -1,22 +1,19 @@
 """A trial's life: a fresh server, the proof, each step, and nothing left behind."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from workbench.cancel import Cancel
-from workbench.datasets import schema
-from workbench.datasets.prepared import Dataset
+from workbench.dialects import DIALECTS
 from workbench.errors import Cancelled, Failure
-from workbench.events import Listener, Logged, Progress, Sampled, TrialChanged
+from workbench.events import Logged, Progress, Sampled, TrialChanged
+from workbench.filesystems.disks import concern
 from workbench.measure.meter import Meter
 from workbench.records import Sample, Status, StepResult, Trial
-from workbench.runtimes.base import Runtime
-from workbench.servers import settings
+from workbench.runner.bench import Bench
 from workbench.servers.instance import Instance
-from workbench.spec.disks import concern
-from workbench.spec.plan import Plan, disk_of, limits_of, server_of, storage_of
+from workbench.units import parse_size
 from workbench.variant import settings_of
 from workbench.workloads import STEPS
 from workbench.workloads.base import NotApplicable, Work
@@ -24,26 +21,16 @@ from workbench.workloads.base import NotApplicable, Work
 _SPARE_CONNECTIONS = 20
 
 
-@dataclass(frozen=True)
-class Bench:
-    """What the trials of one run share."""
-
-    plan: Plan
-    runtime: Runtime
-    dataset: Dataset
-    works: dict[str, Work | NotApplicable]
-    emit: Listener
-    learn_machine: Callable[[dict[str, str | int]], None]
-    answers: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """By step: the first answer, and the label of the variant that gave it."""
-
-
 class TrialRunner:
     def __init__(self, bench: Bench, trial: Trial, cancel: Cancel) -> None:
         self._bench, self._trial, self._cancel = bench, trial, cancel
-        self._variant = trial.variant
-        self._server, self._storage = server_of(trial.variant), storage_of(trial.variant)
-        self._disk = disk_of(trial.variant, bench.plan.workspace)
+        self._cell = cell = bench.plan.cells[trial.variant_index]
+        self._variant, self._storage, self._server = (
+            cell.variant,
+            cell.storage,
+            bench.equipment.server(cell.server),
+        )
+        self._works = bench.plan.work_on(bench.dataset, self._server.family)
         self._began = time.monotonic()
         self._instance: Instance | None = None
 
@@ -52,7 +39,8 @@ class TrialRunner:
         self._stage("Starting the server")
         status, reason = Status.DONE, None
         try:
-            with self._bench.runtime.site(self._server.software, self._disk, self._cancel) as site:
+            disk, volume = self._cell.disk.folder, self._cell.mounting.volume
+            with self._bench.runtime.site(self._server.software, disk, self._cancel, volume) as site:
                 self._instance = instance = Instance(self._server, site, self._cancel, self._log)
                 with instance.watched():
                     self._work(instance)
@@ -68,37 +56,47 @@ class TrialRunner:
         dataset, storage, variant = self._bench.dataset, self._storage, self._variant
         self._bench.learn_machine(instance.agent.call("machine_facts"))
         self._dataset_folder = instance.site.share(dataset.folder)
+        self._prove_filesystem(instance)
         self._start(instance)
-        meter = Meter(instance, storage, variant, self._began, self._sampled)
+        meter = Meter(instance, self._cell, self._began, self._sampled)
         self._stage("Creating the tables")
-        table_options = storage.table_options(self._server, variant)
-        self._add(notes=schema.create_tables(instance, dataset, table_options))
+        self._add(notes=storage.create_tables(instance, variant, dataset))
         self._add(proof=storage.prove_tables(instance, variant, dataset))
-        self._update(table_options=table_options)
-        for name, work in self._bench.works.items():
+        self._update(table_options=storage.table_options(self._server, variant))
+        for name, work in self._works.items():
+            if STEPS[name].changes_rows and storage.read_only:
+                work = NotApplicable(storage.read_only)
             if isinstance(work, NotApplicable):
                 self._add(steps=[StepResult(name, not_applicable=str(work))])
             else:
                 self._add(steps=[self._step(name, work, instance, meter)])
 
-    def _start(self, instance: Instance) -> None:
-        variant, connections = self._variant, int(self._variant["threads"]) + _SPARE_CONNECTIONS
-        chosen = {
-            **settings.COMMON,
-            **self._server.default_settings,
-            **({"max_connections": connections} if connections > 150 else {}),
-            **self._storage.settings(self._server, variant),
-            **settings_of(variant),
-        }
-        instance.initialise(chosen, self._storage.server_options(self._server, variant), limits_of(variant))
-        variables = instance.variables()
-        disk = instance.agent.call("filesystem", folder=str(instance.data_folder))
+    def _prove_filesystem(self, instance: Instance) -> None:
+        cell, facts = self._cell, instance.volume("describe")
         self._update(
-            server_version=variables["version"], variables=variables, disk={"folder": str(self._disk), **disk}
+            disk={"folder": str(cell.disk.folder), **facts}, timed_through=cell.mounting.timed_through
         )
-        self._update(settings=settings.prove(chosen, variables))
-        if warning := concern(disk["filesystem"], disk["options"]):
+        self._add(proof=cell.filesystem.prove(self._variant, facts), notes=list(cell.mounting.remarks))
+        if not cell.mounting.volume.privileges and (
+            warning := concern(facts["filesystem"], facts["options"])
+        ):
             self._add(notes=[warning])
+
+    def _start(self, instance: Instance) -> None:
+        server, storage, variant = self._server, self._storage, self._variant
+        setup = storage.setup(server, variant, instance.layout)
+        chosen = {**setup.settings, storage.cache_variable: variant["cache"], **settings_of(variant)}
+        ours = server.defaults(int(variant["threads"]) + _SPARE_CONNECTIONS, self._cell.mounting.buffered)
+        defaults = {name: value for name, value in (ours | setup.defaults).items() if name not in chosen}
+        instance.initialise(replace(setup, settings=chosen, defaults=defaults), self._cell.limits)
+        variables = instance.variables()
+        self._update(server_version=variables["version"], variables=variables)
+        known = {name: value for name, value in defaults.items() if name in variables}
+        self._update(
+            settings=server.prove(known | chosen, variables),
+            cache_bytes=parse_size(variables[storage.cache_variable]),
+            uses_system_cache=storage.uses_system_cache(variables),
+        )
 
     def _step(self, name: str, work: Work, instance: Instance, meter: Meter) -> StepResult:
         dataset, cold = self._bench.dataset, STEPS[name].cold
@@ -113,20 +111,32 @@ class TrialRunner:
         self._compare(name, answer)
         if name != "load":
             return replace(result, answer=answer)
-        self._add(proof=self._storage.prove_files(instance, self._variant, meter.dataset_files()))
-        self._add(notes=schema.create_programs(instance, dataset))
+        storage, filesystem, variant, files = (
+            self._storage,
+            self._cell.filesystem,
+            self._variant,
+            meter.dataset_files(),
+        )
+        self._add(
+            proof=storage.prove_data(instance, variant, dataset, files)
+            + filesystem.prove_data(instance, variant, files),
+            notes=storage.remarks(instance, variant, dataset) + filesystem.remarks(instance, variant, files),
+        )
+        self._add(notes=DIALECTS[self._server.family].create_programs(instance, dataset))
         self._update(tables={dataset.title_of(table): {"rows": table.rows} for table in dataset.tables})
         return replace(result, logical_bytes=dataset.logical_bytes)
 
     def _compare(self, step: str, answer: str | None) -> None:
         if answer:
-            first_answer, first_label = self._bench.answers.setdefault(step, (answer, self._trial.label))
+            first_answer, first_label = self._bench.answers.setdefault(
+                (self._server.family, step), (answer, self._trial.label)
+            )
             if answer != first_answer:
                 raise Failure(f"The step {step} gave another answer here than on {first_label}.")
 
     def _sampled(self, sample: Sample) -> None:
         self._bench.emit(Sampled(self._trial.position, sample))
-        work = self._bench.works[sample.step]
+        work = self._works[sample.step]
         assert isinstance(work, Work)
         self._stage(
             "Settling" if sample.settling else "Running", sample.step, sample.operations / work.operations

@@ -1,12 +1,16 @@
 """The interface that both runtimes offer."""
 
+import hashlib
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from workbench.cancel import Cancel
+from workbench.paths import RESOURCES
 from workbench.runtimes.channel import Agent
 from workbench.runtimes.scratch import SHARED_MEMORY, Scratch
 
@@ -15,11 +19,57 @@ LineSink = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Software:
-    """How a server's programs are obtained. Without conda packages it exists only as an image."""
+    """How programs are obtained. Without conda packages they exist only as an image."""
 
     name: str
-    recipe: str
+    recipe: str | None
+    """None for an image of the user's, which `name` then names."""
     conda_packages: tuple[str, ...] = ()
+    conda_files: tuple[tuple[str, str], ...] = ()
+    """Paths and texts that are added to the conda packages."""
+    debian_packages: tuple[str, ...] = ()
+    suite: str = "trixie"
+    refuses_root: bool = False
+    quit_signal: int | None = None
+    """For a server that, killed outright, would leave shared memory behind."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with what is installed."""
+        recipe = self.recipe_file.read_bytes() if self.recipe else b""
+        contents = json.dumps([self.conda_packages, self.conda_files, self.debian_packages, self.suite])
+        return hashlib.sha256(recipe + contents.encode()).hexdigest()[:12]
+
+    @property
+    def recipe_file(self) -> Path:
+        return RESOURCES / "images" / str(self.recipe) / "Dockerfile"
+
+
+AGENT = Software("agent", recipe="agent")
+NOBODY = (65534, 65534)
+
+
+@dataclass(frozen=True)
+class Privileges:
+    """What the agent needs in order to make a filesystem. The server never gets any of it."""
+
+    purpose: str
+    agent: Software
+    devices: tuple[str, ...]
+    programs: tuple[str, ...] | None
+    """What this machine needs to do it without Docker; None where only Docker will do."""
+
+
+@dataclass(frozen=True)
+class Volume:
+    """Where a site's server keeps its files: a class of `agent.volumes`, and its arguments."""
+
+    kind: str = "Folder"
+    options: dict[str, Any] = field(default_factory=dict)
+    privileges: Privileges | None = None
+    log_disk: Path | None = None
+    """A disk on which it needs a second scratch folder."""
+    denies_fallocate: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,10 +110,14 @@ class Site(ABC):
 
     agent: Agent
     folder: PurePosixPath
-    runs_as_root: bool
+    log_folder: PurePosixPath | None = None
+    home: PurePosixPath
+    """The folder for the server's files, on the volume."""
+    user: tuple[int, int]
+    """As whom the programs run."""
 
-    def __init__(self, scratch: Scratch) -> None:
-        self.private_folder = SHARED_MEMORY / scratch.name
+    def __init__(self, order: "SiteOrder") -> None:
+        self.private_folder = SHARED_MEMORY / order.scratch.name
         """In memory, for the socket and the passwords."""
 
     @abstractmethod
@@ -78,14 +132,31 @@ class Site(ABC):
         """Bring the files of one of the site's folders into a folder of the app's."""
 
 
+@dataclass(frozen=True)
+class SiteOrder:
+    software: Software
+    volume: Volume
+    scratch: Scratch
+    log_scratch: Scratch | None
+    cancel: Cancel
+    stack: ExitStack
+
+
 class Runtime(ABC):
     name: str
     description: str
+    processor: str
     remark: str | None = None
     """Why this runtime was chosen, where the user would have expected another."""
 
     @abstractmethod
-    def why_not(self, software: Software, limits: Limits) -> str | None: ...
+    def why_not(
+        self, software: Software, limits: Limits, privileges: Privileges | None = None
+    ) -> str | None: ...
+
+    @abstractmethod
+    def explain(self, privileges: Privileges) -> str:
+        """What these privileges come to here."""
 
     @abstractmethod
     def is_installed(self, software: Software) -> bool: ...
@@ -98,14 +169,23 @@ class Runtime(ABC):
         """Holds what the sites of one run have in common."""
 
     @contextmanager
-    def site(self, software: Software, disk: Path, cancel: Cancel) -> Iterator[Site]:
+    def site(
+        self, software: Software, disk: Path, cancel: Cancel, volume: Volume | None = None
+    ) -> Iterator[Site]:
+        volume = volume or Volume()
         with ExitStack() as stack:
-            scratch = Scratch.reserve(disk)
-            stack.callback(scratch.sweep)
-            site = self._open_site(software, scratch, cancel, stack)
-            site.agent.call("make_folder", path=str(site.folder))
-            site.agent.call("make_folder", path=str(site.private_folder))
+            scratch = stack.enter_context(Scratch.reserve(disk))
+            log_scratch = stack.enter_context(Scratch.reserve(volume.log_disk)) if volume.log_disk else None
+            site = self._open_site(SiteOrder(software, volume, scratch, log_scratch, cancel, stack))
+            call = site.agent.call
+            call("work_for", user=site.user[0], group=site.user[1])
+            for folder in filter(None, (site.folder, site.private_folder, site.log_folder)):
+                call("make_folder", path=str(folder))
+            options = volume.options | ({"log_folder": str(site.log_folder)} if site.log_folder else {})
+            site.home = PurePosixPath(
+                call("make_volume", kind=volume.kind, scratch=str(site.folder), options=options)
+            )
             yield site
 
     @abstractmethod
-    def _open_site(self, software: Software, scratch: Scratch, cancel: Cancel, stack: ExitStack) -> Site: ...
+    def _open_site(self, order: SiteOrder) -> Site: ...

@@ -4,7 +4,7 @@ import asyncio
 import platform
 import shutil
 import sys
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from workbench.paths import user_cache
 from workbench.runtimes.base import Software
@@ -17,23 +17,30 @@ def cache_folder() -> Path:
     return user_cache() / "servers"
 
 
-def prefix(software: Software, machine: str = platform.machine()) -> Path:
-    return cache_folder() / f"{software.name}-{machine}"
+def prefix(software: Software) -> Path:
+    return cache_folder() / f"{software.name}-{software.fingerprint}"
 
 
-def is_installed(software: Software, machine: str = platform.machine()) -> bool:
-    return (prefix(software, machine) / ".complete").exists()
+def is_installed(software: Software) -> bool:
+    return (prefix(software) / ".complete").exists()
 
 
-def install(software: Software, machine: str = platform.machine()) -> None:
-    """Install the Linux build for this kind of processor, printing each package."""
-    if not is_installed(software, machine):
-        shutil.rmtree(prefix(software, machine), ignore_errors=True)
-        asyncio.run(_install(software, machine))
-        (prefix(software, machine) / ".complete").touch()
+def install(software: Software) -> None:
+    """For the local runtime."""
+    if not is_installed(software):
+        shutil.rmtree(prefix(software), ignore_errors=True)
+        unpack(software, platform.machine(), prefix(software), prefix(software))
+        (prefix(software) / ".complete").touch()
 
 
-async def _install(software: Software, machine: str) -> None:
+def unpack(software: Software, machine: str, folder: Path, runs_from: PurePath) -> None:
+    """The Linux build for this kind of processor. The programs will look for their files in `runs_from`."""
+    asyncio.run(_unpack(software, machine, folder, runs_from))
+    for path, text in software.conda_files:
+        (folder / path).write_text(text)
+
+
+async def _unpack(software: Software, machine: str, folder: Path, runs_from: PurePath) -> None:
     from rattler import (
         BuildString,
         Gateway,
@@ -63,7 +70,8 @@ async def _install(software: Software, machine: str) -> None:
     print(f"Downloading {len(records)} packages, {sum(record.size or 0 for record in records) >> 20} MiB")
     await install(
         records,
-        prefix(software, machine),
+        folder,
+        alternative_target_prefix=runs_from,
         cache_dir=cache_folder() / "packages",
         platform=subdir,
         execute_link_scripts=False,

@@ -8,26 +8,38 @@ down when the app dies.
 import hashlib
 import os
 import secrets
-import socket
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from docker.errors import NotFound
-from docker.types import LogConfig, Mount
-from docker.utils.socket import frames_iter
+from docker.types import Mount
 
 from workbench.cancel import Cancel
 from workbench.errors import Failure
-from workbench.helper import relay
-from workbench.paths import PACKAGE
+from workbench.paths import PACKAGE, RESOURCES
 from workbench.runtimes import images, installer, transfer
-from workbench.runtimes.base import Ending, Limits, LineSink, Program, Runtime, Site, Software
+from workbench.runtimes.base import (
+    AGENT,
+    NOBODY,
+    Limits,
+    LineSink,
+    Privileges,
+    Program,
+    Runtime,
+    Site,
+    SiteOrder,
+    Software,
+)
 from workbench.runtimes.channel import Agent
-from workbench.runtimes.images import AGENT, BOOTSTRAP_REMEDY, OWNER_LABEL, Images
-from workbench.runtimes.scratch import Scratch
+from workbench.runtimes.container import Container, ContainerProgram
+from workbench.runtimes.images import BOOTSTRAP_REMEDY, OWNER_LABEL, Images
 
+_ROOT = (0, 0)
+_CAPABILITIES = ["SYS_ADMIN", "SYS_PTRACE"]  # to mount, and to hand the mount to the server's container
+_AWAIT_VOLUME = ["sh", "-c", 'echo $$; read -r go; exec "$@"', "sh"]
+_WITHOUT_FALLOCATE = RESOURCES / "images" / "without-fallocate.json"
+_LOG_DISK = PurePosixPath("/log-disk")
 _DISK = PurePosixPath("/disk")
 _KIT = PurePosixPath("/kit")
 
@@ -44,19 +56,28 @@ class DockerRuntime(Runtime):
             )
         info = self.api.info()
         self.description = f"Docker {info['ServerVersion']} on {info['OperatingSystem']}"
+        self.processor = info["Architecture"]
         self._cores: int = info["NCPU"]
         # The user's own ids, so that the files are theirs. In a rootless engine, root stands for the user.
-        rootless = any("rootless" in option for option in info.get("SecurityOptions") or ())
-        self.user = (0, 0) if rootless else (os.getuid(), os.getgid())
+        self._rootless = any("rootless" in option for option in info.get("SecurityOptions") or ())
+        self.user = _ROOT if self._rootless else (os.getuid(), os.getgid())
         self.labels = {OWNER_LABEL: images.owner()}
         self.kit = ""
         """A volume with the agent's code and the datasets, filled once in a session."""
         self.in_kit: set[PurePosixPath] = set()
 
-    def why_not(self, software: Software, limits: Limits) -> str | None:
+    def why_not(self, software: Software, limits: Limits, privileges: Privileges | None = None) -> str | None:
         if limits.cpus and limits.cpus > self._cores:
             return f"The Docker engine has only {self._cores} CPUs."
+        if privileges and self._rootless:
+            return f"A rootless Docker engine cannot {privileges.purpose}."
         return None
+
+    def explain(self, privileges: Privileges) -> str:
+        return (
+            f"To {privileges.purpose}, the agent's container runs as root without AppArmor, and gets "
+            f"{', '.join([*_CAPABILITIES, *privileges.devices])}. The server's container gets none of that."
+        )
 
     def is_installed(self, software: Software) -> bool:
         return all(self.images.has(images.tag(needed)) for needed in (AGENT, software))
@@ -73,49 +94,67 @@ class DockerRuntime(Runtime):
         finally:
             self.api.remove_volume(self.kit)
 
-    def _open_site(self, software: Software, scratch: Scratch, cancel: Cancel, stack: ExitStack) -> Site:
-        return _DockerSite(self, software, scratch, cancel, stack)
+    def _open_site(self, order: SiteOrder) -> Site:
+        return _DockerSite(self, order)
 
 
 class _DockerSite(Site):
-    def __init__(
-        self, runtime: DockerRuntime, software: Software, scratch: Scratch, cancel: Cancel, stack: ExitStack
-    ) -> None:
-        super().__init__(scratch)
-        self.folder = _DISK / scratch.name
-        self.runs_as_root = runtime.user[0] == 0
-        self._runtime, self._scratch, self._cancel, self._stack = runtime, scratch, cancel, stack
-        self._image = images.tag(software)
-        self._agent_container = agent = _Container(
-            runtime,
-            stack,
-            images.tag(AGENT),
+    def __init__(self, runtime: DockerRuntime, order: SiteOrder) -> None:
+        super().__init__(order)
+        self._runtime, self._order, self._cancel = runtime, order, order.cancel
+        self.folder = _DISK / order.scratch.name
+        self.user = NOBODY if order.software.refuses_root and runtime.user == _ROOT else runtime.user
+        mounts = [Mount(str(_DISK), order.scratch.disk, "bind"), Mount(str(_KIT), runtime.kit)]
+        if order.log_scratch:
+            self.log_folder = _LOG_DISK / order.log_scratch.name
+            mounts.append(Mount(str(_LOG_DISK), order.log_scratch.disk, "bind"))
+        privileges = order.volume.privileges
+        self._agent_container = agent = Container(
+            runtime.api,
+            order.stack,
+            images.tag(privileges.agent if privileges else AGENT),
             ["env", f"PYTHONPATH={_KIT}", "python3", "-m", "workbench.agent"],
+            _ROOT if privileges else runtime.user,
             takes_input=True,
             ipc_mode="shareable",
-            mounts=[Mount(str(_DISK), scratch.disk, "bind"), Mount(str(_KIT), runtime.kit)],
+            shm_size="4g",  # PostgreSQL's parallel workers outgrow the default; only what is used counts
+            mounts=mounts,
+            **(_granting(privileges) if privileges else {}),
         )
         self._copy(PACKAGE / "agent", PurePosixPath("workbench/agent"))
-        self.agent = Agent(agent.send, agent.start(), cancel)
-        stack.callback(self.agent.await_exit)
-        stack.callback(agent.close_input)
+        self.agent = Agent(agent.send, agent.start(), order.cancel)
+        order.stack.callback(self.agent.await_exit)
+        order.stack.callback(agent.close_input)
 
     def start(self, command: list[str], output: LineSink, limits: Limits) -> Program:
-        container = _Container(
-            self._runtime,
-            self._stack,
-            self._image,
-            command,
+        order, on_volume = self._order, self.home != self.folder
+        mounts = [Mount(str(self.folder), str(order.scratch.path), "bind")]
+        if order.software.refuses_root:  # such a server also wants its user to have a name
+            entry = "workbench:x:{}:{}::/:/bin/sh\n".format(*self.user)
+            self.agent.call("write_file", path=str(self.folder / "passwd"), text=entry)
+            mounts.append(Mount("/etc/passwd", str(order.scratch.path / "passwd"), "bind", read_only=True))
+        container = Container(
+            self._runtime.api,
+            order.stack,
+            images.tag(order.software),
+            [*_AWAIT_VOLUME, *command] if on_volume else command,
+            self.user,
+            takes_input=on_volume,
             pid_mode=f"container:{self._agent_container.id}",
             ipc_mode=f"container:{self._agent_container.id}",
-            mounts=[Mount(str(self.folder), str(self._scratch.path), "bind")],
+            mounts=mounts,
             read_only=True,
             cap_drop=["ALL"],
+            security=(f"seccomp={_WITHOUT_FALLOCATE.read_text()}",) if order.volume.denies_fallocate else (),
             mem_limit=limits.memory_bytes,
             memswap_limit=limits.memory_bytes,
             nano_cpus=limits.cpus and round(limits.cpus * 1e9),
         )
-        return _DockerProgram(container, output)
+        lines = container.start()
+        if on_volume:
+            self.agent.call("graft_volume", pid=int(next(line for line in lines if line.isdigit())))
+            container.send(b"go\n")
+        return ContainerProgram(container, lines, output)
 
     def share(self, source: Path) -> PurePosixPath:
         inside = PurePosixPath(hashlib.sha256(os.fsencode(source)).hexdigest()[:12], source.name)
@@ -133,77 +172,11 @@ class _DockerSite(Site):
             self._runtime.in_kit.add(inside)
 
 
-class _Container:
-    def __init__(
-        self,
-        runtime: DockerRuntime,
-        stack: ExitStack,
-        image: str,
-        command: list[str],
-        takes_input: bool = False,
-        **host: Any,
-    ) -> None:
-        self.api = runtime.api
-        created = self.api.create_container(
-            image,
-            command,
-            user="{}:{}".format(*runtime.user),
-            labels=runtime.labels,
-            stdin_open=takes_input,
-            host_config=self.api.create_host_config(
-                network_mode="none",
-                security_opt=["no-new-privileges"],
-                log_config=LogConfig(type="none"),
-                **host,
-            ),
-        )
-        self.id: str = created["Id"]
-        stack.callback(self._remove)
-        # An engine that cannot enforce a limit only warns. Swap that it cannot limit is no reason to stop.
-        if dropped := [text for text in created["Warnings"] or () if "discarded" in text.lower()]:
-            raise Failure(f"Docker ignored a limit: {' '.join(dropped)}")
-        self._stream = self.api.attach_socket(
-            self.id, {"stdin": int(takes_input), "stdout": 1, "stderr": 1, "stream": 1}
-        )
-        self._socket: socket.socket = getattr(self._stream, "_sock", self._stream)
-
-    def start(self) -> Iterable[bytes]:
-        self.api.start(self.id)
-        return self._lines()
-
-    def send(self, data: bytes) -> None:
-        self._socket.sendall(data)
-
-    def close_input(self) -> None:
-        with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_WR)
-
-    def _lines(self) -> Iterator[bytes]:
-        unfinished = {1: b"", 2: b""}
-        try:
-            for stream, data in frames_iter(self._stream, tty=False):
-                *lines, unfinished[stream] = (unfinished[stream] + data).split(b"\n")
-                yield from lines
-            yield from filter(None, unfinished.values())
-        finally:
-            self._stream.close()
-            self._socket.close()
-
-    def _remove(self) -> None:
-        with suppress(NotFound):
-            self.api.remove_container(self.id, v=True, force=True)
-
-
-class _DockerProgram(Program):
-    def __init__(self, container: _Container, output: LineSink) -> None:
-        self._container = container
-        self._relay = relay(container.start(), output)
-
-    def ending(self) -> Ending | None:
-        if self._relay.is_alive():
-            return None
-        state = self._container.api.inspect_container(self._container.id)["State"]
-        return None if state["Running"] else Ending(state["ExitCode"], state["OOMKilled"])
-
-    def terminate(self) -> None:
-        self._container.api.kill(self._container.id, "SIGTERM")
+def _granting(privileges: Privileges) -> dict[str, Any]:
+    loops = ["b 7:* rwm"] if "/dev/loop-control" in privileges.devices else None
+    return {
+        "security": ("apparmor=unconfined",),  # Docker's AppArmor profile forbids every mount
+        "cap_add": _CAPABILITIES,
+        "devices": list(privileges.devices),
+        "device_cgroup_rules": loops,
+    }

@@ -9,26 +9,23 @@ import subprocess
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import docker
 from docker.errors import DockerException, NotFound
 
 from workbench.errors import Failure
-from workbench.paths import RESOURCES, user_cache
+from workbench.paths import user_cache
 from workbench.runtimes import conda
-from workbench.runtimes.base import Software
+from workbench.runtimes.base import AGENT, Software
 
-SUITE = "trixie"
 _PREFIX = "storage-workbench-"
 _BASE_REPOSITORY = f"{_PREFIX}base"
-BASE = f"{_BASE_REPOSITORY}:{SUITE}"
-AGENT = Software("agent", recipe="agent")
+_CONDA_PREFIX = PurePosixPath("/opt/software")  # as in the recipe
 OWNER_LABEL = "org.storage-workbench.owner"
 ENGINE_ERRORS = (DockerException, OSError)  # the errors of `requests` are OSErrors
 BOOTSTRAP_REMEDY = "sudo apt-get install mmdebstrap debian-archive-keyring"
-_UPSTREAM = f"debian:{SUITE}-slim"
 
 
 def owner() -> str:
@@ -38,8 +35,7 @@ def owner() -> str:
 
 def tag(software: Software) -> str:
     """A changed recipe is a new image."""
-    recipe = _recipe(software).read_bytes() + " ".join(software.conda_packages).encode()
-    return f"{_PREFIX}{software.name}:{hashlib.sha256(recipe).hexdigest()[:12]}"
+    return f"{_PREFIX}{software.name}:{software.fingerprint}" if software.recipe else software.name
 
 
 class Images:
@@ -64,17 +60,26 @@ class Images:
         return True
 
     def base_is_obtainable(self) -> bool:
+        upstream = _upstream(AGENT.suite)
         return bool(
-            self.has(BASE) or shutil.which("mmdebstrap") or self.has(_UPSTREAM) or self._registry_answers()
+            self.has(_base(AGENT.suite))
+            or shutil.which("mmdebstrap")
+            or self.has(upstream)
+            or self._can_pull(upstream)
         )
 
     def build(self, software: Software) -> None:
-        """Build what a server needs, printing the progress."""
-        if not self.has(BASE):
-            self._make_base()
-        for missing in (AGENT, software):
-            if not self.has(tag(missing)):
-                self._build(missing)
+        """Build or pull what a server needs, printing the progress."""
+        for needed in (AGENT, software):
+            if self.has(tag(needed)):
+                continue
+            if not needed.recipe:
+                if not self._pull(needed.name):
+                    raise Failure(f"Docker has no image {needed.name}, and cannot pull it.")
+                continue
+            if not self.has(_base(needed.suite)):
+                self._make_base(needed.suite)
+            self._build(needed)
 
     def remove_leftovers(self) -> Iterator[str]:
         """Remove this user's containers and volumes. Only for when no run is going on."""
@@ -94,47 +99,50 @@ class Images:
             for name in image["RepoTags"] or ()
             if name.startswith(_PREFIX)
         ]
-        for name in sorted(names, key=lambda name: name == BASE):
+        for name in sorted(names, key=lambda name: name.startswith(_BASE_REPOSITORY)):
             self.api.remove_image(name)
             yield f"image {name}"
 
-    def _registry_answers(self) -> bool:
+    def _can_pull(self, name: str) -> bool:
         try:
-            return not os.environ.get("WORKBENCH_NO_PULL") and bool(self.api.inspect_distribution(_UPSTREAM))
+            return not os.environ.get("WORKBENCH_NO_PULL") and bool(self.api.inspect_distribution(name))
         except ENGINE_ERRORS:
             return False
 
-    def _make_base(self) -> None:
-        if not self.has(_UPSTREAM) and self._registry_answers():
-            print(f"Pulling {_UPSTREAM}")
-            _show(self.api.pull(_UPSTREAM, stream=True, decode=True))
-        if self.has(_UPSTREAM):
-            self.api.tag(_UPSTREAM, _BASE_REPOSITORY, SUITE)
+    def _pull(self, name: str) -> bool:
+        if possible := self._can_pull(name):
+            print(f"Pulling {name}")
+            _show(self.api.pull(name, stream=True, decode=True))
+        return possible
+
+    def _make_base(self, suite: str) -> None:
+        if self.has(_upstream(suite)) or self._pull(_upstream(suite)):
+            self.api.tag(_upstream(suite), _BASE_REPOSITORY, suite)
             return
         print("Making the Debian base image from Debian's packages")
         with tempfile.TemporaryFile(dir=user_cache()) as archive:
             subprocess.run(
-                ["mmdebstrap", "--verbose", "--variant=minbase", SUITE, "-"], stdout=archive, check=True
+                ["mmdebstrap", "--verbose", "--variant=minbase", suite, "-"], stdout=archive, check=True
             )
             archive.seek(0)
-            self.api.import_image_from_data(archive, _BASE_REPOSITORY, SUITE)
+            self.api.import_image_from_data(archive, _BASE_REPOSITORY, suite)
 
     def _build(self, software: Software) -> None:
         print(f"Building the image of {software.name}")
         with tempfile.TemporaryFile(dir=user_cache()) as context:
             with tarfile.open(fileobj=context, mode="w") as archive:
-                archive.add(_recipe(software), "Dockerfile")
+                archive.add(software.recipe_file, "Dockerfile")
                 if software.conda_packages:
-                    machine = self.api.info()["Architecture"]
-                    conda.install(software, machine)
-                    archive.add(conda.prefix(software, machine), "software", filter=_for_any_user)
+                    with tempfile.TemporaryDirectory(dir=user_cache()) as folder:
+                        conda.unpack(software, self.api.info()["Architecture"], Path(folder), _CONDA_PREFIX)
+                        archive.add(folder, "software", filter=_for_any_user)
             context.seek(0)
             _show(
                 self.api.build(
                     fileobj=context,
                     custom_context=True,
                     tag=tag(software),
-                    buildargs={"BASE": BASE},
+                    buildargs={"BASE": _base(software.suite), "PACKAGES": " ".join(software.debian_packages)},
                     network_mode="host",  # reaches the same mirrors and proxies as the host does
                     rm=True,
                     forcerm=True,
@@ -143,8 +151,12 @@ class Images:
             )
 
 
-def _recipe(software: Software) -> Path:
-    return RESOURCES / "images" / software.recipe / "Dockerfile"
+def _base(suite: str) -> str:
+    return f"{_BASE_REPOSITORY}:{suite}"
+
+
+def _upstream(suite: str) -> str:
+    return f"debian:{suite}-slim"
 
 
 def _for_any_user(member: tarfile.TarInfo) -> tarfile.TarInfo | None:

@@ -1,38 +1,73 @@
 """The runtime that needs neither Docker nor root: child processes, with servers from conda-forge."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from workbench.cancel import Cancel
 from workbench.helper import python_command, relay
 from workbench.runtimes import conda, installer
-from workbench.runtimes.base import Ending, Limits, LineSink, Program, Runtime, Site, Software
+from workbench.runtimes.base import (
+    NOBODY,
+    Ending,
+    Limits,
+    LineSink,
+    Privileges,
+    Program,
+    Runtime,
+    Site,
+    SiteOrder,
+    Software,
+)
 from workbench.runtimes.channel import Agent
-from workbench.runtimes.scratch import Scratch
+
+# Root's files may lie behind root's own folders, so the user nobody keeps the one right to read.
+_AS_NOBODY = [
+    *(
+        "setpriv",
+        f"--reuid={NOBODY[0]}",
+        f"--regid={NOBODY[1]}",
+        "--clear-groups",
+        "--securebits=+no_setuid_fixup",
+    ),
+    *("--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"),
+]
+_SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 class LocalRuntime(Runtime):
     name = "local"
     description = "Local processes"
+    processor = platform.machine()
 
     def __init__(self, instead_of_docker: str | None = None) -> None:
         self.remark = instead_of_docker
 
-    def why_not(self, software: Software, limits: Limits) -> str | None:
+    def why_not(self, software: Software, limits: Limits, privileges: Privileges | None = None) -> str | None:
         if sys.platform != "linux":
             return "The local runtime needs Linux. Start Docker."
         if not software.conda_packages:
             return f"{software.name} runs only in Docker."
         if limits != Limits():
             return "Memory and CPU limits need Docker."
-        return None
+        if privileges and privileges.programs is None:
+            return f"It takes Docker to {privileges.purpose}."
+        if privileges and os.getuid() != 0:
+            return f"It takes Docker, or root, to {privileges.purpose}."
+        programs = privileges.programs if privileges else None
+        missing = [name for name in programs or () if not shutil.which(name)]
+        return f"This machine lacks the program {missing[0]}. Install it, or use Docker." if missing else None
+
+    def explain(self, privileges: Privileges) -> str:
+        return f"The agent uses root's rights to {privileges.purpose}, in a mount namespace of its own."
 
     def is_installed(self, software: Software) -> bool:
-        return conda.is_installed(software)
+        return not software.conda_packages or conda.is_installed(software)  # other tools are the machine's
 
     def install(self, software: Software, output: LineSink, cancel: Cancel) -> None:
         installer.install(self.name, software, output, cancel)
@@ -40,25 +75,42 @@ class LocalRuntime(Runtime):
     def session(self) -> AbstractContextManager[object]:
         return nullcontext()
 
-    def _open_site(self, software: Software, scratch: Scratch, cancel: Cancel, stack: ExitStack) -> Site:
-        return _LocalSite(software, scratch, cancel, stack)
+    def _open_site(self, order: SiteOrder) -> Site:
+        return _LocalSite(order)
 
 
 class _LocalSite(Site):
-    def __init__(self, software: Software, scratch: Scratch, cancel: Cancel, stack: ExitStack) -> None:
-        super().__init__(scratch)
-        self.folder = PurePosixPath(scratch.path)
-        self.runs_as_root = os.getuid() == 0
-        self._programs, self._scratch, self._stack = conda.prefix(software) / "bin", scratch, stack
+    def __init__(self, order: SiteOrder) -> None:
+        super().__init__(order)
+        self._order = order
+        self.folder = PurePosixPath(order.scratch.path)
+        self.user = NOBODY if order.software.refuses_root and os.getuid() == 0 else (os.getuid(), os.getgid())
         # The agent leads a process group that the programs join; it ends them all if the app dies.
-        self._agent_process = self._spawn(python_command("workbench.agent"), stdin=subprocess.PIPE, group=0)
-        self.agent = Agent(self._send, self._agent_process.stdout or (), cancel)
-        stack.callback(self._dismiss_agent)
+        # Its mounts are in a namespace that ends with it.
+        command = [
+            *(("unshare", "--mount") if order.volume.privileges else ()),
+            *python_command("workbench.agent"),
+        ]
+        self._agent_process = self._spawn(command, stdin=subprocess.PIPE, process_group=0)
+        self.agent = Agent(self._send, self._agent_process.stdout or (), order.cancel)
+        order.stack.callback(self._dismiss_agent)
 
     def start(self, command: list[str], output: LineSink, limits: Limits) -> Program:
-        command = [str(self._programs / command[0]), *command[1:]]
-        program = _LocalProgram(self._spawn(command, subprocess.DEVNULL, self._agent_process.pid), output)
-        self._stack.callback(program.kill)
+        order, agent = self._order, self._agent_process.pid
+        entering = ["nsenter", "--mount", f"--target={agent}"] if order.volume.privileges else []
+        if order.volume.denies_fallocate:
+            entering += python_command("workbench.runtimes.without_fallocate")
+        process = self._spawn(
+            [*entering, *(_AS_NOBODY if self.user[0] != os.getuid() else ()), *command],
+            stdin=subprocess.DEVNULL,
+            process_group=agent,
+            cwd="/",
+            env={
+                "PATH": f"{conda.prefix(order.software) / 'bin'}:{_SYSTEM_PATH}"
+            },  # no PGDATA, no MYSQL_HOME
+        )
+        program = _LocalProgram(process, output)
+        order.stack.callback(program.end, order.software.quit_signal)
         return program
 
     def share(self, source: Path) -> PurePosixPath:
@@ -68,13 +120,11 @@ class _LocalSite(Site):
         for file in Path(folder).iterdir():
             shutil.move(file, target)
 
-    def _spawn(self, command: list[str], stdin: int, group: int) -> subprocess.Popen[bytes]:
-        process = subprocess.Popen(
-            command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, process_group=group
-        )
-        self._stack.enter_context(process)
-        self._stack.callback(process.kill)
-        self._scratch.remember(process.pid)
+    def _spawn(self, command: list[str], **options: Any) -> subprocess.Popen[bytes]:
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
+        self._order.stack.enter_context(process)
+        self._order.stack.callback(process.kill)
+        self._order.scratch.remember(process.pid)
         return process
 
     def _send(self, data: bytes) -> None:
@@ -103,6 +153,9 @@ class _LocalProgram(Program):
     def terminate(self) -> None:
         self._process.terminate()
 
-    def kill(self) -> None:
+    def end(self, quit_signal: int | None) -> None:
+        if quit_signal:
+            self._process.send_signal(quit_signal)
+            self._relay.join(5)
         self._process.kill()
         self._relay.join(5)

@@ -31,6 +31,12 @@ class Scratch:
     def outstanding(cls) -> list["Scratch"]:
         return [cls(**json.loads(entry.read_text())) for entry in sorted(_ledger().glob("*.json"))]
 
+    def __enter__(self) -> "Scratch":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.sweep()
+
     @property
     def path(self) -> Path:
         return Path(self.disk, self.name)

@@ -12,10 +12,14 @@ _CHUNK_BYTES = 1 << 20
 
 
 def pack(source: Path, name: PurePosixPath, cancel: Cancel) -> Iterator[bytes]:
-    """One file, or the files directly in a folder, readable by any user."""
-    files = {name / file.name: file for file in source.iterdir()} if source.is_dir() else {name: source}
+    """One file, or the files below a folder, readable by any user."""
+    files = (
+        {name / file.relative_to(source): file for file in source.rglob("*")}
+        if source.is_dir()
+        else {name: source}
+    )
     for inside, file in files.items():
-        if file.is_file():
+        if file.is_file() and file.suffix != ".pyc":
             header = tarfile.TarInfo(str(inside))
             header.size = file.stat().st_size
             yield header.tobuf()

@@ -1,7 +1,16 @@
-"""The database servers that can be run."""
+"""The database servers that can be run. The first of each product stands for it."""
 
 from workbench.servers.base import Server
 from workbench.servers.mariadb import MariaDB
 from workbench.servers.mysql import MySQL
+from workbench.servers.postgres import Postgres
 
-SERVERS: dict[str, Server] = {server.name: server for server in (MySQL("8.4"), MariaDB("11.8"))}
+_ALL = (
+    MySQL.from_conda("8.4"),
+    MySQL.from_conda("9"),
+    MariaDB.from_debian("11.8", "trixie", "ha_rocksdb.so", *MariaDB.PROVIDERS),
+    MariaDB.from_debian("10.5", "bullseye", "ha_tokudb.so"),
+    Postgres.from_conda("18"),
+    Postgres.from_debian("17"),
+)
+SERVERS: dict[str, Server] = {server.name: server for server in _ALL}

@@ -1,56 +1,105 @@
-"""What differs between the servers of the MySQL family."""
+"""What differs between servers: how they are obtained, started and read back."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import ClassVar
+from typing import ClassVar, Self
 
+from workbench.records import Setting
 from workbench.runtimes.base import Software
 from workbench.variant import Value
+
+ADMIN = "root"
+CLIENT = "workbench"
+"""Runs everything that comes from a dump or an experiment; it has rights only in the dataset's databases."""
 
 Query = Callable[[str], list[list[str]]]
 
 
+@dataclass(frozen=True)
+class Layout:
+    """One server's places, as it sees them, and its secrets."""
+
+    data: PurePosixPath
+    temporary: PurePosixPath
+    private: PurePosixPath
+    pid_file: PurePosixPath
+    passwords: dict[str, str]
+    as_root: bool
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a variant asks of the server."""
+
+    settings: dict[str, Value] = field(default_factory=dict)
+    """Each is read back."""
+    defaults: dict[str, Value] = field(default_factory=dict)
+    """Ours. A server that has no such variable does without."""
+    options: tuple[str, ...] = ()
+    """Start-up options that are not variables."""
+    environment: dict[str, str] = field(default_factory=dict)
+    files: dict[PurePosixPath, str] = field(default_factory=dict)
+    """Written once the data directory exists."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    files: dict[PurePosixPath, str]
+    initialise: list[str]
+    command: list[str]
+    socket: PurePosixPath
+    first_statements: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Server(ABC):
-    product: str
-    program: str
+    version: str
     software: Software
-    default_settings: ClassVar[dict[str, Value]] = {}
-    flushing_settings: ClassVar[dict[str, Value]] = {
-        "innodb_max_dirty_pages_pct_lwm": 0,
-        "innodb_max_dirty_pages_pct": 0,
-    }
-    """While they hold, InnoDB writes out all that is pending."""
+    holdings: frozenset[str] | None
+    """Its optional programs and plugins, by name or path. None for an image that was not probed yet."""
 
-    def __init__(self, version: str) -> None:
-        self.version = version
-        self.name = f"{self.product.lower()}-{version}"
-        self.title = f"{self.product} {version}"
+    product: ClassVar[str]
+    keyword: ClassVar[str]
+    """How its `server` values begin."""
+    family: ClassVar[str]
+    client_session: ClassVar[tuple[str, ...]]
+
+    @property
+    def name(self) -> str:
+        return f"{self.keyword}-{self.version}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.product} {self.version}" if self.software.recipe else f"The image {self.software.name}"
+
+    def in_image(self, image: str) -> Self:
+        software = Software(image, recipe=None, refuses_root=self.software.refuses_root)
+        return replace(self, software=software, holdings=None)
+
+    def holds(self, name: str) -> bool:
+        return self.holdings is None or self.path_of(name) is not None
+
+    def path_of(self, *names: str) -> str | None:
+        paths = {PurePosixPath(path).name: path for path in sorted(self.holdings or ())}
+        return next((paths[name] for name in names if name in paths), None)
+
+    def program(self, *names: str) -> str:
+        """Images name their programs differently; ours have the first name on their PATH."""
+        return self.path_of(*names) or names[0]
 
     @abstractmethod
-    def initialise_command(self, options: list[str]) -> list[str]:
-        """Makes a data directory whose root has no password yet."""
+    def defaults(self, connections: int, buffered: bool) -> dict[str, Value]:
+        """What makes variants comparable. `buffered` is for a filesystem that direct I/O would not suit."""
 
     @abstractmethod
-    def confinement(self, empty_folder: PurePosixPath) -> list[str]:
-        """Options that keep this server off the network and out of other files."""
+    def launch(self, layout: Layout, setup: Setup) -> Launch: ...
 
     @abstractmethod
-    def counters(self, query: Query) -> dict[str, int]:
-        """The server's running totals, as it names them."""
+    def variables(self, query: Query) -> dict[str, str]:
+        """Every server variable, `version` among them."""
 
     @abstractmethod
-    def written_by(self, moved: dict[str, int], page_bytes: int, grown_bytes: int) -> dict[str, int]:
-        """The engine's own account of a step's writes, from how far the counters moved."""
-
-    @abstractmethod
-    def has_purged(self, query: Query) -> bool:
-        """Whether old row versions are cleared away; that work writes too."""
-
-
-def status(query: Query, *prefixes: str) -> dict[str, int]:
-    return {
-        name: int(value)
-        for name, value in query("SHOW GLOBAL STATUS")
-        if name.startswith(prefixes) and value.isdecimal()
-    }
+    def prove(self, settings: dict[str, Value], variables: dict[str, str]) -> dict[str, Setting]:
+        """Each setting beside what the server made of it. Rounding is recorded; anything else fails."""

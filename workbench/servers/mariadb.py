@@ -1,39 +1,32 @@
 """MariaDB."""
 
-from pathlib import PurePosixPath
+from typing import Self
 
 from workbench.runtimes.base import Software
-from workbench.servers.base import Query, Server, status
+from workbench.servers.base import Layout
+from workbench.servers.mysql_family import MySQLFamily
 
 
-class MariaDB(Server):
+class MariaDB(MySQLFamily):
     product = "MariaDB"
-    program = "mariadbd"
+    keyword = "mariadb"
+    PROVIDERS = tuple(f"provider_{codec}.so" for codec in ("lz4", "lzo", "lzma", "bzip2", "snappy"))
 
-    def __init__(self, version: str) -> None:
-        super().__init__(version)
-        self.software = Software(self.name, recipe=self.name)
+    @classmethod
+    def from_debian(cls, version: str, suite: str, *plugins: str) -> Self:
+        name = f"{cls.keyword}-{version}"
+        holdings = frozenset({"myisampack", "file_key_management.so", *plugins})
+        return cls(version, Software(name, recipe=name, suite=suite), holdings)
 
-    def initialise_command(self, options: list[str]) -> list[str]:
-        # With --user the script would try to take over the system's own files.
-        options = [option for option in options if not option.startswith("--user=")]
+    @property
+    def _server_program(self) -> str:
+        return self.program("mariadbd", "mysqld")
+
+    def _initialise(self, options: list[str], as_root: list[str]) -> list[str]:
+        # Never with --user, with which the script would try to take over the system's own files.
         manner = ["--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve"]
-        return ["mariadb-install-db", "--no-defaults", *manner, *options]
+        return [self.program("mariadb-install-db", "mysql_install_db"), "--no-defaults", *manner, *options]
 
-    def confinement(self, empty_folder: PurePosixPath) -> list[str]:
-        return [f"--secure-file-priv={empty_folder}"]
-
-    def counters(self, query: Query) -> dict[str, int]:
-        return status(query, "Innodb_", "Binlog_bytes_written")
-
-    def written_by(self, moved: dict[str, int], page_bytes: int, grown_bytes: int) -> dict[str, int]:
-        doublewrite = moved["Innodb_dblwr_pages_written"] * page_bytes
-        return {
-            "log": moved["Innodb_os_log_written"],
-            "data": max(moved["Innodb_data_written"] - doublewrite, 0),  # undo pages are not counted apart
-            "doublewrite": doublewrite,
-            "binary_log": moved["Binlog_bytes_written"],
-        }
-
-    def has_purged(self, query: Query) -> bool:
-        return query("SHOW GLOBAL STATUS LIKE 'Innodb_history_list_length'")[0][1] == "0"
+    def _confinement(self, layout: Layout) -> list[str]:
+        # Without symbolic links, a table's DATA DIRECTORY is ignored.
+        return [f"--secure-file-priv={layout.temporary}", "--skip-symbolic-links"]

@@ -1,75 +1,56 @@
-"""Oracle's MySQL."""
+"""Oracle's MySQL, and images of its kin such as Percona Server."""
 
-from pathlib import PurePosixPath
-from typing import ClassVar
+from typing import Self
 
 from workbench.runtimes.base import Software
-from workbench.servers.base import Query, Server, status
+from workbench.servers.base import Layout
+from workbench.servers.mysql_family import MySQLFamily
+from workbench.variant import Value
 
-_FILE_WRITES = """
-    SELECT CASE
-        WHEN event_name LIKE '%/innodb_log_file' THEN 'log'
-        WHEN event_name LIKE '%/innodb_dblwr_file' THEN 'doublewrite'
-        WHEN event_name LIKE '%/binlog' THEN 'binary_log'
-        WHEN file_name LIKE '%/undo\\_0__' THEN 'undo'
-        WHEN event_name LIKE '%/innodb_data_file' THEN 'data'
-        ELSE 'other' END AS kind, SUM(sum_number_of_bytes_write)
-    FROM performance_schema.file_summary_by_instance GROUP BY kind"""
-_HISTORY = "SELECT count FROM information_schema.innodb_metrics WHERE name = 'trx_rseg_history_len'"
 # A private socket needs no certificates, and making them takes a second.
 _NO_CERTIFICATES = [
-    "--auto-generate-certs=OFF",
-    "--sha256-password-auto-generate-rsa-keys=OFF",
-    "--caching-sha2-password-auto-generate-rsa-keys=OFF",
+    "--loose-auto-generate-certs=OFF",
+    "--loose-sha256-password-auto-generate-rsa-keys=OFF",
+    "--loose-caching-sha2-password-auto-generate-rsa-keys=OFF",
     "--tls-version=",
 ]
+# A keyring is loaded only through files beside the program. These let each data directory bring its own.
+_KEYRING_FILES = (
+    ("bin/mysqld.my", '{"read_local_manifest": true}'),
+    ("lib/plugin/component_keyring_file.cnf", '{"read_local_config": true}'),
+)
 
 
-class MySQL(Server):
+class MySQL(MySQLFamily):
     product = "MySQL"
-    program = "mysqld"
-    # The log writer threads sync thousands of times within one transaction. Each sync makes the
-    # filesystem write its journal, which no process counter shows.
-    default_settings: ClassVar = {"innodb_log_writer_threads": False}
-    # Left alone, an idle MySQL takes two minutes to drop the history that it has purged.
-    flushing_settings: ClassVar = {**Server.flushing_settings, "innodb_purge_rseg_truncate_frequency": 1}
+    keyword = "mysql"
 
-    def __init__(self, version: str) -> None:
-        super().__init__(version)
+    @classmethod
+    def from_conda(cls, version: str) -> Self:
         packages = (f"mysql-server {version}.*", f"mysql-client {version}.*")
-        self.software = Software(self.name, "conda", packages)
+        software = Software(f"{cls.keyword}-{version}", "conda", packages, _KEYRING_FILES)
+        return cls(version, software, frozenset({"myisampack", "mysqld.my"}))
 
-    def initialise_command(self, options: list[str]) -> list[str]:
-        unsynced = [
-            "--innodb-flush-log-at-trx-commit=0",
-            "--innodb-doublewrite=OFF",
-            "--innodb-log-writer-threads=OFF",
-        ]
-        return [
-            self.program,
-            "--no-defaults",
+    def defaults(self, connections: int, buffered: bool) -> dict[str, Value]:
+        # The log writer threads sync thousands of times within one transaction. Each sync makes the
+        # filesystem write its journal, which no process counter shows.
+        return super().defaults(connections, buffered) | {"innodb_log_writer_threads": False}
+
+    @property
+    def _server_program(self) -> str:
+        return self.program("mysqld")
+
+    def _initialise(self, options: list[str], as_root: list[str]) -> list[str]:
+        unsynced = ["--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=OFF"]
+        manner = [
             "--initialize-insecure",
             *unsynced,
+            "--loose-innodb-log-writer-threads=OFF",
             *_NO_CERTIFICATES,
-            *options,
         ]
+        return [self._server_program, "--no-defaults", *manner, *options, *as_root]
 
-    def confinement(self, empty_folder: PurePosixPath) -> list[str]:
-        return ["--mysqlx=OFF", "--secure-file-priv=NULL", *_NO_CERTIFICATES]
-
-    def counters(self, query: Query) -> dict[str, int]:
-        return status(query, "Innodb_") | {
-            f"file_{kind}_written": int(total) for kind, total in query(_FILE_WRITES)
-        }
-
-    def written_by(self, moved: dict[str, int], page_bytes: int, grown_bytes: int) -> dict[str, int]:
-        if "file_data_written" not in moved:  # the experiment switched performance_schema off
-            return {"log": moved["Innodb_os_log_written"]}
-        kinds = ("log", "data", "doublewrite", "undo", "binary_log")
-        account = {kind: moved.get(f"file_{kind}_written", 0) for kind in kinds}
-        # MySQL fills new extents with zeros, and counts that among its data writes.
-        zeros = min(max(grown_bytes, 0), account["data"])
-        return account | {"data": account["data"] - zeros, "file_growth": zeros}
-
-    def has_purged(self, query: Query) -> bool:
-        return query(_HISTORY) == [["0"]]
+    def _confinement(self, layout: Layout) -> list[str]:
+        silent = "--loose-percona-telemetry-disable=ON"
+        kin = [] if self.software.recipe else [silent]
+        return ["--loose-mysqlx=OFF", "--secure-file-priv=NULL", *_NO_CERTIFICATES, *kin]

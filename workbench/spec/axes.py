@@ -1,7 +1,9 @@
 """The axes that every variant has, and the table of all axes."""
 
+import re
 from typing import Any
 
+from workbench.filesystems import FILESYSTEMS
 from workbench.servers import SERVERS
 from workbench.storage import STORAGES
 from workbench.variant import Axis, one_of, size_from, whole_number
@@ -13,10 +15,16 @@ def _cpus(value: Any) -> int | float:
     return int(value) if value == int(value) else value
 
 
+def _image(value: Any) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"[a-z0-9][\w.:/@-]*", value.strip(), re.ASCII):
+        raise ValueError(f'"{value}" is not the name of an image. Write it like "mariadb:11.4".')
+    return value.strip()
+
+
 SERVER = Axis(
     "server",
     "Server",
-    "The database server. MySQL runs anywhere; MariaDB needs Docker.",
+    "The database server. MySQL and PostgreSQL 18 run anywhere; the others need Docker.",
     one_of(SERVERS),
     default="mysql-8.4",
     offered=tuple(SERVERS),
@@ -27,11 +35,27 @@ STORAGE = Axis(
     "Storage",
     "How every table is stored.",
     one_of(STORAGES),
-    default="innodb",
     offered=tuple(STORAGES),
     titles={name: storage.title for name, storage in STORAGES.items()},
 )
-DISK = Axis("disk", "Disks", "A folder on the disk to test. The workbench keeps to a subfolder of it.", str)
+IMAGE = Axis("image", "Image", "Any other Docker image of the server's product.", _image)
+FILESYSTEM = Axis(
+    "filesystem",
+    "Filesystem",
+    "What lies between the server and the disk.",
+    one_of(FILESYSTEMS),
+    default="folder",
+    offered=tuple(FILESYSTEMS),
+    titles={name: filesystem.title for name, filesystem in FILESYSTEMS.items()},
+    quiet=True,
+)
+DISK = Axis(
+    "disk",
+    "Disks",
+    "A folder on the disk to test. The workbench keeps to a subfolder of it.",
+    str,
+    folder_label="{}",
+)
 CACHE = Axis(
     "cache",
     "Cache",
@@ -68,5 +92,18 @@ THREADS = Axis(
 )
 
 STORAGE_AXES = {axis.name: axis for storage in STORAGES.values() for axis in storage.axes}
+FILESYSTEM_AXES = {axis.name: axis for filesystem in FILESYSTEMS.values() for axis in filesystem.axes}
+OWNED_AXES = STORAGE_AXES | FILESYSTEM_AXES
 SHARED_AXES = {axis.name: axis for axis in (DISK, CACHE, MEMORY, CPUS, THREADS)}
-AXES = {SERVER.name: SERVER, STORAGE.name: STORAGE, **STORAGE_AXES, **SHARED_AXES}
+AXES = {
+    axis.name: axis
+    for axis in (
+        SERVER,
+        IMAGE,
+        STORAGE,
+        *STORAGE_AXES.values(),
+        FILESYSTEM,
+        *FILESYSTEM_AXES.values(),
+        *SHARED_AXES.values(),
+    )
+}

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from itertools import product
 
 from workbench.errors import BadInput
-from workbench.spec.axes import AXES, SHARED_AXES, STORAGE, STORAGE_AXES
+from workbench.filesystems import FILESYSTEMS
+from workbench.servers import SERVERS
+from workbench.servers.probe import guess
+from workbench.spec.axes import AXES, FILESYSTEM, OWNED_AXES, SERVER, SHARED_AXES
 from workbench.spec.experiment import Choices, Experiment
-from workbench.storage import STORAGES
-from workbench.variant import SETTINGS, Variant
+from workbench.storage import STORAGES, plain_storage
+from workbench.variant import SETTINGS, Value, Variant
 
 MAX_VARIANTS = 10_000
 
@@ -16,7 +19,7 @@ MAX_VARIANTS = 10_000
 def expand(experiment: Experiment) -> list[Variant]:
     """Every distinct cell, in the file's order, with defaults filled in.
 
-    An axis such as `codec` is left out for a storage that lacks it, if it was meant for another storage
+    An axis such as `codec` is left out for an option that lacks it, if it was meant for another option
     listed beside it. If it fits none it stays, and the cell is later skipped for it.
     """
     merged = [experiment.matrix | group for group in experiment.groups]
@@ -25,25 +28,37 @@ def expand(experiment: Experiment) -> list[Variant]:
         raise BadInput(
             f"{experiment.source}: the matrix has {count:,} variants; the limit is {MAX_VARIANTS:,}."
         )
-    used_anywhere = set[str]().union(*map(_storage_axes, merged))
+    used_anywhere = set[str]().union(*map(_owned_axes, merged))
     variants: dict[str, Variant] = {}
     for group, choices in zip(experiment.groups, merged, strict=True):
-        meant_for_others = _storage_axes(choices) | (used_anywhere - group.keys())
+        meant_for_others = _owned_axes(choices) | (used_anywhere - group.keys())
         for variant in _cells(choices, meant_for_others):
             variants.setdefault(repr(sorted(variant.items())), variant)
     return list(variants.values())
 
 
 def foreign_axes(variant: Variant) -> list[str]:
-    """The axes of other storages that this variant was given."""
-    own = {axis.name for axis in STORAGES[str(variant["storage"])].axes}
-    return [name for name in variant if name in STORAGE_AXES and name not in own]
+    """The axes of other options that this variant was given."""
+    own = _owned_axes({name: (value,) for name, value in variant.items()})
+    return [name for name in variant if name in OWNED_AXES and name not in own]
 
 
-def _storage_axes(choices: Choices) -> set[str]:
-    return {
-        axis.name for name in choices.get("storage", [STORAGE.default]) for axis in STORAGES[str(name)].axes
-    }
+def servers_in(choices: Choices) -> tuple[Value, ...]:
+    guessed = tuple(guess(str(image)).name for image in choices.get("image", ()))
+    return choices.get("server") or guessed or (str(SERVER.default),)
+
+
+def storages_in(choices: Choices) -> tuple[Value, ...]:
+    plain = (plain_storage(SERVERS[str(server)].family) for server in servers_in(choices))
+    return choices.get("storage") or tuple(dict.fromkeys(plain))
+
+
+def _owned_axes(choices: Choices) -> set[str]:
+    options = (
+        *(STORAGES[str(name)] for name in storages_in(choices)),
+        *(FILESYSTEMS[str(name)] for name in choices.get("filesystem", ())),
+    )
+    return {axis.name for option in options for axis in option.axes}
 
 
 def _cells(choices: Choices, droppable: set[str]) -> Iterator[Variant]:
@@ -52,9 +67,12 @@ def _cells(choices: Choices, droppable: set[str]) -> Iterator[Variant]:
     ]
     for values in product(*(choices[name] for name in names)):
         given = dict(zip(names, values, strict=True))
-        storage = STORAGES[str(given.get("storage", STORAGE.default))]
-        axes = (AXES["server"], STORAGE, *storage.axes, *SHARED_AXES.values())
-        variant = {axis.name: axis.default for axis in axes if axis.default is not None} | given
+        single: Choices = {name: (value,) for name, value in given.items()}
+        [server], [storage] = servers_in(single), storages_in(single)
+        filesystem = FILESYSTEMS[str(given.get("filesystem", FILESYSTEM.default))]
+        axes = (*STORAGES[str(storage)].axes, FILESYSTEM, *filesystem.axes, *SHARED_AXES.values())
+        defaults = {axis.name: axis.default for axis in axes if axis.default is not None}
+        variant = {"server": server, "storage": storage, **defaults, **given}
         for name in droppable.intersection(foreign_axes(variant)):
             del variant[name]
         yield variant

@@ -1,34 +1,25 @@
 """What running an experiment would do. Planning starts nothing."""
 
-import os
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 from workbench.datasets.prepared import Dataset
+from workbench.dialects import DIALECTS
 from workbench.errors import BadInput
+from workbench.filesystems.disks import Disk, concern
 from workbench.paths import Workspace
-from workbench.runtimes.base import Limits, Runtime
-from workbench.servers import SERVERS
+from workbench.runtimes.base import Runtime
 from workbench.servers.base import Server
-from workbench.spec.disks import Disk, concern
+from workbench.spec.cell import Cell
 from workbench.spec.experiment import Experiment
 from workbench.spec.labels import label_all
-from workbench.spec.matrix import expand, foreign_axes
-from workbench.storage import STORAGES
-from workbench.storage.base import Storage
-from workbench.units import MIB, format_bytes, parse_size
-from workbench.variant import Variant
+from workbench.spec.matrix import expand
+from workbench.units import MIB, counted, format_bytes
 from workbench.workloads import STEPS
 from workbench.workloads.base import NotApplicable, Work
 
 _EMPTY_SERVER_BYTES = 300 * MIB
-
-
-@dataclass(frozen=True)
-class Cell:
-    label: str
-    variant: Variant
-    skipped: str | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +29,7 @@ class Plan:
     cells: tuple[Cell, ...]
     warnings: tuple[str, ...]
 
-    @property
+    @cached_property
     def runnable(self) -> list[Cell]:
         return [cell for cell in self.cells if not cell.skipped]
 
@@ -49,82 +40,84 @@ class Plan:
     @property
     def reader(self) -> Server:
         """The server that reads a dump: the baseline's."""
-        return server_of((self.runnable or self.cells)[0].variant)
+        return (self.runnable or self.cells)[0].server
 
-    def work_on(self, dataset: Dataset) -> dict[str, Work | NotApplicable]:
+    @property
+    def families(self) -> list[str]:
+        return list(dict.fromkeys(cell.server.family for cell in self.runnable or self.cells))
+
+    @property
+    def privileges(self) -> list[str]:
+        """What some variants need beyond the user's own rights, and what for."""
+        needs = [
+            cell.runtime.explain(privileges)
+            for cell in self.runnable
+            if cell.runtime and (privileges := cell.mounting.volume.privileges)
+        ]
+        return [
+            f"Extra privileges for {counted(needs.count(need), 'variant')}. {need}"
+            for need in dict.fromkeys(needs)
+        ]
+
+    def work_on(self, dataset: Dataset, family: str) -> dict[str, Work | NotApplicable]:
         works: dict[str, Work | NotApplicable] = {}
         for name, options in self.experiment.steps.items():
             try:
-                works[name] = STEPS[name].plan(dataset, options)
+                works[name] = STEPS[name].plan(dataset, options, DIALECTS[family])
             except NotApplicable as reason:
                 works[name] = reason
             except BadInput as error:
                 raise BadInput(f"{self.experiment.source}: step.{name}.{error}") from None
         return works
 
-    def sql(self, dataset: Dataset | None) -> dict[str, str]:
+    def sql_in(self, family: str, dataset: Dataset | None) -> dict[str, str]:
         """Each step's SQL, as far as it is known. A dump's is derived once the dump is prepared."""
         if dataset:
-            works = self.work_on(dataset).items()
+            works = self.work_on(dataset, family).items()
             return {name: work.sql if isinstance(work, Work) else f"-- {work}" for name, work in works}
-        steps, known = self.experiment.steps, self.experiment.dataset.sql
+        steps, known = self.experiment.steps, self.experiment.dataset.sql(family)
         return {name: sql for name, options in steps.items() if (sql := options.sql or known.get(name))}
+
+    def sql(self, dataset: Dataset | None) -> dict[str, str]:
+        """The baseline's SQL, followed by another family's where that differs."""
+        first, *others = self.families
+        shown = self.sql_in(first, dataset)
+        for family in others:
+            for name, sql in self.sql_in(family, dataset).items():
+                if sql != shown[name]:
+                    shown[name] += f"\n-- on {DIALECTS[family].title}:\n{sql}"
+        return shown
 
 
 def make_plan(experiment: Experiment, runtime: Runtime | None, workspace: Workspace) -> Plan:
     """Without a runtime, only the rules that hold everywhere are applied."""
-    variants = expand(experiment)
+    variants, disk_under = expand(experiment), cache(Disk.under)
     cells = tuple(
-        Cell(label, variant, _why_not(variant, runtime))
+        Cell(
+            label,
+            variant,
+            disk_under(Path(str(variant.get("disk", workspace.default_disk)))),
+            experiment.dataset,
+            runtime,
+        )
         for label, variant in zip(label_all(variants), variants, strict=True)
     )
-    folders = dict.fromkeys(disk_of(cell.variant, workspace) for cell in cells if not cell.skipped)
-    warnings = [warning for folder in folders for warning in _check(Disk.under(folder), experiment)]
-    return Plan(experiment, workspace, cells, tuple(warnings))
-
-
-def server_of(variant: Variant) -> Server:
-    return SERVERS[str(variant["server"])]
-
-
-def storage_of(variant: Variant) -> Storage:
-    return STORAGES[str(variant["storage"])]
-
-
-def disk_of(variant: Variant, workspace: Workspace) -> Path:
-    return Path(str(variant.get("disk", workspace.default_disk)))
-
-
-def limits_of(variant: Variant) -> Limits:
-    return Limits(
-        memory_bytes=parse_size(variant["memory"]) if "memory" in variant else None,
-        cpus=float(variant["cpus"]) if "cpus" in variant else None,
-    )
+    warnings = [warning for cell in cells if not cell.skipped for warning in _check(cell, experiment)]
+    return Plan(experiment, workspace, cells, tuple(dict.fromkeys(warnings)))
 
 
 def rough_space_bytes(experiment: Experiment) -> int:
     """What one trial takes on its disk: rows with their indexes and slack, and the server's own files."""
-    return 2 * experiment.dataset.rough_bytes() + _EMPTY_SERVER_BYTES
+    return 3 * experiment.dataset.rough_bytes() + _EMPTY_SERVER_BYTES
 
 
-def _why_not(variant: Variant, runtime: Runtime | None) -> str | None:
-    server, storage = server_of(variant), storage_of(variant)
-    if foreign := foreign_axes(variant):
-        return f"{storage.title} has no {foreign[0]}."
-    return storage.why_not(server, variant) or (
-        runtime.why_not(server.software, limits_of(variant)) if runtime else None
-    )
-
-
-def _check(disk: Disk, experiment: Experiment) -> list[str]:
-    where = f"{experiment.source}: disk: {disk.folder}"
-    if disk.is_in_memory:
-        raise BadInput(
-            f"{where} is in memory ({disk.filesystem}), so nothing would reach a disk. Name another."
-        )
-    if disk.folder.exists() and not os.access(disk.folder, os.W_OK | os.X_OK):
-        raise BadInput(f"{where} is not writable for you. Name a folder of your own on that disk.")
-    warnings = [concern(disk.filesystem, disk.options)]
+def _check(cell: Cell, experiment: Experiment) -> list[str]:
+    disk, log_folder = cell.disk, cell.mounting.volume.log_disk
+    for key, used in {"disk": disk, "slog": Disk.under(log_folder) if log_folder else disk}.items():
+        if used.refusal:
+            raise BadInput(f"{experiment.source}: {key}: {used.folder} {used.refusal}")
+    # A child dataset sets its own compression, whatever its parent does.
+    warnings = [None if cell.mounting.counted_at == "pool" else concern(disk.filesystem, disk.options)]
     if disk.free_bytes < (needed_bytes := rough_space_bytes(experiment)):
         free, needed = format_bytes(disk.free_bytes), format_bytes(needed_bytes)
         warnings.append(f"Only {free} are free; a trial needs about {needed}.")

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +15,7 @@ from workbench.servers import settings
 from workbench.spec.axes import AXES
 from workbench.spec.experiment import Choices, Experiment
 from workbench.spec.locations import existing_file, existing_folder
-from workbench.variant import SETTINGS, one_of, whole_number
+from workbench.variant import SETTINGS, Axis, Value, one_of, whole_number
 from workbench.workloads import STEPS
 from workbench.workloads.base import StepOptions
 
@@ -173,12 +174,19 @@ def _dump_file(value: Any, folder: Path) -> Path:
     return file
 
 
+def _value(axis: Axis, folder: Path, typed: Any) -> Value:
+    value = axis.parse(typed)
+    return (
+        str(existing_folder(_text(typed), folder)) if axis.folder_label and isinstance(value, str) else value
+    )
+
+
 def _choices(values: Any, place: str, folder: Path) -> Choices:
     table = _Table(values, place, (*AXES, "settings"))
-    parsers = {name: axis.parse for name, axis in AXES.items()}
-    parsers["disk"] = lambda value: str(existing_folder(_text(value), folder))
     choices: Choices = {
-        name: table.get(name, _each(parsers[name]), ()) for name in table.values if name != "settings"
+        name: table.get(name, _each(partial(_value, AXES[name], folder)), ())
+        for name in table.values
+        if name != "settings"
     }
     variables = table.table("settings", None)
     for key in variables.values:

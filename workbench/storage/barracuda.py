@@ -1,7 +1,7 @@
 """InnoDB's compressed row format."""
 
 from workbench.servers.base import Server
-from workbench.storage.innodb import PAGE_SIZE, InnoDB
+from workbench.storage.innodb import InnoDB
 from workbench.units import KIB, parse_size
 from workbench.variant import Axis, Variant, size_among
 
@@ -19,7 +19,7 @@ class Barracuda(InnoDB):
     name = "barracuda"
     title = "Barracuda"
     help = "ROW_FORMAT=COMPRESSED: pages are packed with zlib into blocks of a fixed size."
-    axes = (KEY_BLOCK_SIZE, PAGE_SIZE)
+    axes = (KEY_BLOCK_SIZE, *InnoDB.axes)
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
         page, block = variant["page_size"], variant["key_block_size"]
@@ -27,8 +27,8 @@ class Barracuda(InnoDB):
             return f"Barracuda needs pages of 16k or less, not {page}."
         if parse_size(block) > parse_size(page):
             return f"A key block of {block} cannot be larger than the page of {page}."
-        return None
+        return super().why_not(server, variant)
 
-    def table_options(self, server: Server, variant: Variant) -> str:
+    def _format(self, server: Server, variant: Variant) -> str:
         block_kib = parse_size(variant["key_block_size"]) // KIB
-        return f"ENGINE=InnoDB ROW_FORMAT=COMPRESSED KEY_BLOCK_SIZE={block_kib}"
+        return f"ROW_FORMAT=COMPRESSED KEY_BLOCK_SIZE={block_kib}"

@@ -1,59 +1,87 @@
 """What a storage option declares."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from workbench.agent.files import Sizes
 from workbench.datasets.prepared import Dataset
-from workbench.servers.base import Server
+from workbench.servers.base import Layout, Server, Setup
 from workbench.servers.instance import Instance
-from workbench.variant import Axis, Value, Variant
+from workbench.variant import Axis, Option, Variant, one_of
 
-FileSizes = dict[str, tuple[int, int]]
-"""Allocated bytes and length, by path below the data directory."""
+CODEC = Axis(
+    "codec",
+    "Codec",
+    "How the data is compressed.",
+    one_of(("none", "zlib", "lz4", "zstd", "snappy", "lzo", "lzma", "bzip2", "quicklz", "pglz")),
+)
 
 
-class Storage(ABC):
-    name: str
-    title: str
-    help: str
-    axes: tuple[Axis, ...]
+class Storage(Option, ABC):
+    family: str
+    cache_variable: str
+    """The server variable that the axis `cache` sets."""
+    processors: tuple[str, ...] | None = None
+    punches_holes = False
+    read_only: str | None = None
+    """Why its tables cannot be changed after the load."""
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
         """Why this cell of the matrix cannot exist."""
         return None
 
-    @abstractmethod
-    def settings(self, server: Server, variant: Variant) -> dict[str, Value]:
-        """Server variables, the `cache` among them. Each is read back."""
-
-    def server_options(self, server: Server, variant: Variant) -> list[str]:
-        """Start-up options that are not variables."""
-        return []
+    def setup(self, server: Server, variant: Variant, layout: Layout) -> Setup:
+        return Setup()
 
     @abstractmethod
     def table_options(self, server: Server, variant: Variant) -> str:
         """What follows the closing bracket of CREATE TABLE."""
 
     @abstractmethod
+    def create_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
+        """Returns what had to be changed or left out."""
+
+    @abstractmethod
     def prove_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
         """Read back that every table is as asked. Returns the evidence, or raises Failure."""
 
-    @abstractmethod
-    def prove_files(self, instance: Instance, variant: Variant, files: FileSizes) -> list[str]:
-        """The same from the dataset's files, once the load has settled."""
+    def finish_load(self, instance: Instance, files: Sizes, limit_seconds: float) -> float:
+        """Work that belongs to the load and follows its last row. Returns its seconds."""
+        return 0
 
     @abstractmethod
-    def flushing(self, instance: Instance) -> AbstractContextManager[None]:
+    def prove_data(self, instance: Instance, variant: Variant, dataset: Dataset, files: Sizes) -> list[str]:
+        """The proof from the data itself, once the load has settled."""
+
+    def remarks(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
+        """What a reader should know beside the figures, once the load has settled."""
+        return []
+
+    def uses_system_cache(self, variables: dict[str, str]) -> bool:
+        return True
+
+    @contextmanager
+    def flushing(self, instance: Instance) -> Iterator[None]:
         """Within it, the engine writes out what a step left pending."""
+        yield
+
+    def is_flushed(self, instance: Instance) -> bool:
+        return True
 
     @abstractmethod
-    def is_flushed(self, instance: Instance) -> bool: ...
+    def is_data(self, path: str, system_folders: set[str]) -> bool:
+        """Whether this file below the data directory holds the dataset's tables or indexes."""
 
     @abstractmethod
     def is_log(self, path: str) -> bool: ...
 
-    @abstractmethod
+    def counters(self, instance: Instance) -> dict[str, int]:
+        """The server's running totals, as it names them."""
+        return {}
+
     def written_by(
         self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int
-    ) -> dict[str, int]:
+    ) -> dict[str, int] | None:
         """The engine's account of a step's writes, from its counters and the growth of its files."""
+        return None

@@ -1,17 +1,20 @@
 """InnoDB without compression; the compressed kinds build on it."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
-from workbench.agent.sql import string
+from workbench.agent.files import Sizes
 from workbench.datasets.prepared import Dataset
 from workbench.errors import Failure
-from workbench.servers.base import Server
+from workbench.servers.base import Layout, Server, Setup
 from workbench.servers.instance import Instance
-from workbench.storage.base import FileSizes, Storage
-from workbench.units import counted, parse_size
-from workbench.variant import Axis, Value, Variant, size_among
+from workbench.servers.mariadb import MariaDB
+from workbench.storage import innodb_encryption as encryption
+from workbench.storage import innodb_writes
+from workbench.storage.engine import Engine
+from workbench.units import parse_size
+from workbench.variant import Axis, Variant, size_among
 
 PAGE_SIZE = Axis(
     "page_size",
@@ -22,63 +25,66 @@ PAGE_SIZE = Axis(
     offered=("4k", "8k", "16k", "32k", "64k"),
     label="{} pages",
 )
+_HISTORY = "SELECT count FROM information_schema.innodb_metrics WHERE name = 'trx_rseg_history_len'"
 
 
-class InnoDB(Storage):
+class InnoDB(Engine):
     name = "innodb"
     title = "InnoDB"
     help = "Plain InnoDB tables, with no compression."
-    axes: tuple[Axis, ...] = (PAGE_SIZE,)
+    axes: tuple[Axis, ...] = (PAGE_SIZE, encryption.ENCRYPTED)
+    cache_variable = "innodb_buffer_pool_size"
 
-    def settings(self, server: Server, variant: Variant) -> dict[str, Value]:
-        return {"innodb_page_size": variant["page_size"], "innodb_buffer_pool_size": variant["cache"]}
+    def why_not(self, server: Server, variant: Variant) -> str | None:
+        return encryption.why_not(server) if variant["encrypted"] else None
+
+    def setup(self, server: Server, variant: Variant, layout: Layout) -> Setup:
+        setup = encryption.setup(server, layout) if variant["encrypted"] else Setup()
+        return replace(setup, settings={**setup.settings, "innodb_page_size": variant["page_size"]})
 
     def table_options(self, server: Server, variant: Variant) -> str:
-        return "ENGINE=InnoDB ROW_FORMAT=DYNAMIC"
+        encrypting = f" {encryption.table_option(server)}" if variant["encrypted"] else ""
+        return f"ENGINE=InnoDB {self._format(server, variant)}{encrypting}"
 
-    def prove_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
-        wanted = _options(self.table_options(instance.server, variant))
-        for table in dataset.tables:
-            [[engine, row_format, stored]] = instance.query(
-                "SELECT engine, row_format, create_options FROM information_schema.tables "
-                f"WHERE table_schema = {string(table.database)} AND table_name = {string(table.name)}"
-            )
-            actual = _options(stored) | _options(f"engine={engine} row_format={row_format}")
-            for option, value in wanted.items():
-                if actual.get(option) != value:
-                    raise Failure(f"The table {table.name} has {option} {actual.get(option)}, not {value}.")
-        shown = ", ".join(f"{option} {value}" for option, value in wanted.items())
-        return [f"Read back from {counted(len(dataset.tables), 'table')}: {shown}."]
-
-    def prove_files(self, instance: Instance, variant: Variant, files: FileSizes) -> list[str]:
+    def prove_data(self, instance: Instance, variant: Variant, dataset: Dataset, files: Sizes) -> list[str]:
         if not any(path.endswith(".ibd") for path in files):
             raise Failure("The tables have no files of their own to measure. Keep innodb_file_per_table on.")
-        return []
+        return encryption.prove(instance, len(dataset.tables)) if variant["encrypted"] else []
+
+    def uses_system_cache(self, variables: dict[str, str]) -> bool:
+        return "DIRECT" not in variables.get("innodb_flush_method", "DIRECT")
 
     @contextmanager
     def flushing(self, instance: Instance) -> Iterator[None]:
-        eager = instance.server.flushing_settings
+        # Without the last, an idle MySQL takes two minutes to drop the history that it has purged.
+        eager = {
+            "innodb_max_dirty_pages_pct_lwm": 0,
+            "innodb_max_dirty_pages_pct": 0,
+            "innodb_purge_rseg_truncate_frequency": 1,
+        }
         [usual] = instance.query("SELECT " + ", ".join(f"@@{name}" for name in eager))
         for name, value in eager.items():
             instance.query(f"SET GLOBAL {name} = {value}")
+        if isinstance(instance.server, MariaDB):  # 10.5 purges nothing while it is idle, unless asked to
+            instance.query("SET GLOBAL innodb_max_purge_lag_wait = 0")
         yield
         for name, text in reversed(list(zip(eager, usual, strict=True))):
             instance.query(f"SET GLOBAL {name} = {text}")
 
     def is_flushed(self, instance: Instance) -> bool:
-        return (
-            instance.server.has_purged(instance.query)
-            and instance.query("SHOW GLOBAL STATUS LIKE 'Innodb_buffer_pool_pages_dirty'")[0][1] == "0"
-        )
+        """Clearing old row versions away writes too."""
+        mariadb = isinstance(instance.server, MariaDB)
+        history = "SHOW GLOBAL STATUS LIKE 'Innodb_history_list_length'" if mariadb else _HISTORY
+        dirty = "SHOW GLOBAL STATUS LIKE 'Innodb_buffer_pool_pages_dirty'"
+        return all(instance.query(pending)[0][-1] == "0" for pending in (history, dirty))
 
-    def is_log(self, path: str) -> bool:
-        return path.startswith(("#innodb_redo/", "ib_logfile", "binlog.", "aria_log"))
+    def counters(self, instance: Instance) -> dict[str, int]:
+        return innodb_writes.counters(instance)
 
     def written_by(
         self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int
     ) -> dict[str, int]:
-        return server.written_by(moved, parse_size(variant["page_size"]), grown_bytes)
+        return innodb_writes.account(server, moved, parse_size(variant["page_size"]), grown_bytes)
 
-
-def _options(text: str) -> dict[str, str]:
-    return dict(re.findall(r"(\w+)=(\w+)", re.sub(r"[`'\"]", "", text.lower())))
+    def _format(self, server: Server, variant: Variant) -> str:
+        return "ROW_FORMAT=DYNAMIC"

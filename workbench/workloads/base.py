@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-from workbench.agent.sql import identifier
 from workbench.agent.tally import Tally
-from workbench.datasets.prepared import Column, Dataset, Table
+from workbench.datasets.prepared import Dataset, Table
+from workbench.dialects.base import Dialect
 from workbench.errors import BadInput, suggest
 from workbench.servers.instance import Instance
 
@@ -48,11 +48,13 @@ class Step(ABC):
     name: str
     help: str
     cold: bool
+    changes_rows = False
+    """After the load, that is."""
     options: tuple[str, ...]
     """The keys that its `[step.NAME]` table takes."""
 
     @abstractmethod
-    def plan(self, dataset: Dataset, options: StepOptions) -> Work: ...
+    def plan(self, dataset: Dataset, options: StepOptions, dialect: Dialect) -> Work: ...
 
 
 def candidates(dataset: Dataset, options: StepOptions) -> list[Table]:
@@ -65,18 +67,3 @@ def candidates(dataset: Dataset, options: StepOptions) -> list[Table]:
             f'table: the dataset has no rows in "{options.table}". {suggest(options.table, tables)}'
         )
     return [tables[options.table]]
-
-
-def use(table: Table) -> str:
-    return f"USE {identifier(table.database)}"
-
-
-def checksum(columns: tuple[Column, ...]) -> str:
-    """An aggregate that has to read every one of these columns."""
-    terms = (
-        # HEX, because a geometry has no text; a plain 0, because NULL would swallow the sum.
-        f"COALESCE(CRC32({f'HEX({name})' if column.binary else name}), 0)"
-        for column in columns
-        for name in [identifier(column.name)]
-    )
-    return f"SUM({' + '.join(terms)})"

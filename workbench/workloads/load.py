@@ -2,10 +2,9 @@
 
 from pathlib import PurePosixPath
 
-from workbench.agent.sql import identifier
 from workbench.agent.tally import Tally
 from workbench.datasets.prepared import Dataset, Table
-from workbench.datasets.schema import LOAD_SESSION
+from workbench.dialects.base import Dialect
 from workbench.errors import Failure
 from workbench.servers.instance import Instance
 from workbench.workloads.base import Step, StepOptions, Task, Work
@@ -17,25 +16,24 @@ class Load(Step):
     cold = False
     options = ("time_limit_seconds",)
 
-    def plan(self, dataset: Dataset, options: StepOptions) -> Work:
-        return _Inserts(dataset)
+    def plan(self, dataset: Dataset, options: StepOptions, dialect: Dialect) -> Work:
+        return _Inserts(dataset, dialect)
 
 
 class _Inserts(Work):
-    session = LOAD_SESSION
-
-    def __init__(self, dataset: Dataset) -> None:
-        self._tables = dataset.tables
+    def __init__(self, dataset: Dataset, dialect: Dialect) -> None:
+        self._tables, self._dialect, self.session = dataset.tables, dialect, dialect.load_session
         self.operations = dataset.rows
         largest = max(self._tables, key=lambda table: table.logical_bytes)
         others = "\n-- and likewise every other table" if len(self._tables) > 1 else ""
-        self.sql = f"{_insert(largest)}(...), (...), ...{others}"
+        self.sql = f"{_insert(largest, dialect)}(...), (...), ...{others}"
 
     def clients(self, threads: int, dataset_folder: PurePosixPath) -> list[list[Task]]:
         return [
             [
                 {
-                    "insert": _insert(table),
+                    "insert": _insert(table, self._dialect),
+                    "family": self._dialect.family,
                     "file": str(dataset_folder / table.file),
                     "binary": [column.binary for column in table.columns],
                     "part": part,
@@ -48,11 +46,11 @@ class _Inserts(Work):
 
     def check(self, instance: Instance, tally: Tally) -> None:
         for table in self._tables:
-            [[found]] = instance.query(f"SELECT COUNT(*) FROM {table.sql_name}")
+            [[found]] = instance.query(f"SELECT COUNT(*) FROM {self._dialect.name(table)}")
             if int(found) != table.rows:
                 raise Failure(f"The table {table.name} holds {int(found):,} rows, not {table.rows:,}.")
 
 
-def _insert(table: Table) -> str:
-    columns = ", ".join(identifier(column.name) for column in table.columns)
-    return f"INSERT INTO {table.sql_name} ({columns}) VALUES "
+def _insert(table: Table, dialect: Dialect) -> str:
+    columns = ", ".join(dialect.identifier(column.name) for column in table.columns)
+    return f"INSERT INTO {dialect.name(table)} ({columns}) VALUES "

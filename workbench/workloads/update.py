@@ -5,12 +5,12 @@ import random
 import re
 from pathlib import PurePosixPath
 
-from workbench.agent.sql import identifier
 from workbench.agent.tally import Tally
 from workbench.datasets.prepared import Column, Dataset, Table
+from workbench.dialects.base import Dialect
 from workbench.errors import Failure
 from workbench.servers.instance import Instance
-from workbench.workloads.base import NotApplicable, Step, StepOptions, Task, Work, candidates, checksum, use
+from workbench.workloads.base import NotApplicable, Step, StepOptions, Task, Work, candidates
 
 # By type, the best first. Each changes any value, NULL too, never overflows and keeps the row's length.
 _CHANGES = {
@@ -26,25 +26,36 @@ _CHANGES = {
 
 class Update(Step):
     name = "update"
-    help = "On a cold server, single-row updates of random keys, each in its own transaction."
+    help = "On a cold server, updates of random rows: a transaction for each, or one scattered statement."
     cold = True
+    changes_rows = True
     options = ("sql", "table", "count", "time_limit_seconds")
 
-    def plan(self, dataset: Dataset, options: StepOptions) -> Work:
+    def plan(self, dataset: Dataset, options: StepOptions, dialect: Dialect) -> Work:
         for table in candidates(dataset, options):
-            if sql := options.sql or dataset.manifest.sql.get(self.name) or _derive(table):
-                return _Updates(dataset, table, sql, options)
+            if sql := options.sql or dataset.own_sql(dialect.family, self.name) or _derive(table, dialect):
+                return _Updates(dataset, table, sql, options, dialect)
         raise NotApplicable("No table has both a key and a plain column outside its indexes.")
 
 
 class _Updates(Work):
-    def __init__(self, dataset: Dataset, table: Table, sql: str, options: StepOptions) -> None:
-        self.sql, self.session, self.operations = sql, (use(table),), options.count
-        self._dataset, self._table, self._is_ours = dataset, table, options.sql is None
+    def __init__(
+        self, dataset: Dataset, table: Table, sql: str, options: StepOptions, dialect: Dialect
+    ) -> None:
+        self._is_bulk = "{every}" in sql and all(column.name != "every" for column in table.columns)
+        self.sql = sql.replace("{every}", str(max(table.rows // options.count, 1))) if self._is_bulk else sql
+        self.session, self.operations = (dialect.use(table),), 1 if self._is_bulk else options.count
+        self._dataset, self._table, self._dialect, self._is_ours = (
+            dataset,
+            table,
+            dialect,
+            options.sql is None,
+        )
 
     def clients(self, threads: int, dataset_folder: PurePosixPath) -> list[list[Task]]:
         positions = random.Random(1)
-        rows = self._dataset.rows_at(self._table, (positions.random() for _ in range(self.operations)))
+        fractions = (positions.random() for _ in range(self.operations))
+        rows = self._dataset.rows_at(self._table, fractions, self._dialect.family)
         names = "|".join(re.escape(column.name) for column in self._table.columns)
         # Split, not replaced, so that a value that looks like a placeholder stays a value.
         parts = re.split(rf"\{{({names})\}}", self.sql)
@@ -54,17 +65,19 @@ class _Updates(Work):
         return [[{"statements": statements[first::threads]}] for first in range(threads)]
 
     def check(self, instance: Instance, tally: Tally) -> str | None:
+        if not tally.changed_rows:
+            raise Failure("The updates changed no row.")
         if not self._is_ours:  # the user's statement may depend on the order in which threads reach a row
-            if not tally.changed_rows:
-                raise Failure("The updates changed no row.")
             return None
-        if tally.changed_rows != self.operations:
+        if not self._is_bulk and tally.changed_rows != self.operations:
             raise Failure(f"{self.operations:,} updates changed {tally.changed_rows:,} rows.")
-        content = instance.query(f"SELECT {checksum(self._table.columns)} FROM {self._table.sql_name}")
+        dialect, table = self._dialect, self._table
+        content = instance.query(f"SELECT {dialect.checksum(table.columns)} FROM {dialect.name(table)}")
         return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
 
-def _derive(table: Table) -> str | None:
+def _derive(table: Table, dialect: Dialect) -> str | None:
+    identifier = dialect.identifier
     for kinds, change in _CHANGES.items():
         for column in table.columns if table.key else ():
             if column.free and not column.automatic and re.fullmatch(kinds, column.kind):

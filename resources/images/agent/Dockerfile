@@ -1,6 +1,11 @@
-# The agent's interpreter and driver. Its code is copied in for each run.
+# The agent's interpreter and drivers. Its code is copied in for each run.
 ARG BASE
 FROM ${BASE}
-RUN apt-get update \
- && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends python3 python3-pymysql \
- && rm -rf /var/lib/apt/lists/*
+ENV DEBIAN_FRONTEND=noninteractive
+RUN sed -i 's/ main$/ main contrib/' $(find /etc/apt -name sources.list -o -name '*.sources') \
+ && apt-get update \
+ && apt-get install -y --no-install-recommends python3 python3-pymysql python3-psycopg
+
+# The tools of a filesystem, for the variants that need one. OpenZFS's are in contrib.
+ARG PACKAGES
+RUN [ -z "$PACKAGES" ] || { apt-get update && apt-get install -y --no-install-recommends $PACKAGES; }

@@ -9,4 +9,5 @@ RUN apt-get update \
       mariadb-plugin-provider-lzma \
       mariadb-plugin-provider-lzo \
       mariadb-plugin-provider-snappy \
+      mariadb-plugin-rocksdb \
  && rm -rf /var/lib/apt/lists/* /var/lib/mysql/* /var/lib/mariadb/*

@@ -1,12 +1,14 @@
 """The dataset and the steps."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 from superqt import QElidingLabel
 
-from workbench.datasets.wiki import Wiki
+from workbench.datasets import BUILTINS
+from workbench.datasets.builtins import Generated
 from workbench.spec.reading import MAX_REPEATS, MAX_UPDATES
 from workbench.units import format_bytes
 from workbench.variant import Axis, Value
@@ -24,9 +26,10 @@ class DataForm(Form):
     def __init__(self, editor: Editor) -> None:
         super().__init__("Data and steps")
         self._editor = editor
-        self._wiki = Button(
-            "wiki", "Generated page-view counts, with long titles.", self._use_wiki, role="chip"
-        )
+        self.builtins = {
+            name: Button(name, kind.help, partial(self._use_builtin, name), role="chip")
+            for name, kind in BUILTINS.items()
+        }
         self.dump_button = Button(
             "Your dump…", "SQL files from mysqldump or a tool like it.", self._use_dump, role="chip"
         )
@@ -39,7 +42,7 @@ class DataForm(Form):
             chip.setToolTip(tip(STEPS[str(name)].help))
         self.updates = Count("update", "How many rows the update step changes.", MAX_UPDATES, 1000)
         self.repeats = Count("repeat", "How often each variant is run. Repeats show the spread.", MAX_REPEATS)
-        for chip in (self._wiki, self.dump_button):
+        for chip in (*self.builtins.values(), self.dump_button):
             chip.setCheckable(True)
         for count, path in (
             (self.rows, ("dataset", "rows")),
@@ -50,7 +53,7 @@ class DataForm(Form):
             count.valueChanged.connect(
                 lambda value, path=path: editor.propose(draft.with_value(editor.text, path, value))
             )
-        dataset = row(self._wiki, self.dump_button, self.rows, self._about, spacing=5)
+        dataset = row(*self.builtins.values(), self.dump_button, self.rows, self._about, spacing=5)
         dataset.setStretchFactor(self._about, 1)
         self.add_row("Dataset", dataset)
         steps = row(self.steps, self.updates, self.repeats)
@@ -60,14 +63,15 @@ class DataForm(Form):
     def refresh(self) -> None:
         experiment = self._editor.experiment
         source = experiment.dataset
-        self._wiki.setChecked(isinstance(source, Wiki))
-        self.dump_button.setChecked(not isinstance(source, Wiki))
-        self.rows.setVisible(isinstance(source, Wiki))
-        if isinstance(source, Wiki):
+        for name, chip in self.builtins.items():
+            chip.setChecked(isinstance(source, BUILTINS[name]))
+        self.dump_button.setChecked(not isinstance(source, Generated))
+        self.rows.setVisible(isinstance(source, Generated))
+        if isinstance(source, Generated):
             self.rows.show_value(source.rows)
         self._about.setText(
             f" about {format_bytes(source.rough_bytes())}"
-            + ("" if isinstance(source, Wiki) else f" in {source.title}")
+            + ("" if isinstance(source, Generated) else f" in {source.title}")
         )
         self.steps.show_values(experiment.steps)
         self.updates.setVisible("update" in experiment.steps)
@@ -75,9 +79,12 @@ class DataForm(Form):
             self.updates.show_value(experiment.steps["update"].count)
         self.repeats.show_value(experiment.repeats)
 
-    def _use_wiki(self) -> None:
-        if not isinstance(self._editor.experiment.dataset, Wiki):
-            self._editor.propose(draft.with_dataset(self._editor.text, builtin="wiki"))
+    def _use_builtin(self, name: str) -> None:
+        source = self._editor.experiment.dataset
+        if source.title != name:
+            # About as much data as before, so that the run takes about as long.
+            rows = int(float(f"{max(source.rough_bytes() / BUILTINS[name].row_bytes, 1000):.1g}"))
+            self._editor.propose(draft.with_dataset(self._editor.text, builtin=name, rows=rows))
         self.refresh()
 
     def _use_dump(self) -> None:

@@ -5,8 +5,10 @@ from typing import Any
 
 import tomlkit
 
-from workbench.spec.axes import STORAGE, STORAGE_AXES
+from workbench.servers import SERVERS
+from workbench.spec.axes import STORAGE_AXES
 from workbench.spec.experiment import Choices, Experiment
+from workbench.spec.matrix import servers_in, storages_in
 from workbench.storage import STORAGES
 from workbench.variant import Value
 
@@ -35,14 +37,14 @@ def with_dataset(text: str, **keys: object) -> str:
 def groups_of(experiment: Experiment, storage: str) -> list[Choices]:
     """The groups that hold this storage, with the matrix's axes filled in."""
     merged = (experiment.matrix | group for group in experiment.groups)
-    return [choices for choices in merged if storage in choices.get("storage", (STORAGE.default,))]
+    return [choices for choices in merged if storage in storages_in(choices)]
 
 
 def with_storage(experiment: Experiment, storage: str, wanted: bool) -> str:
     document = _one_group_per_storage(experiment)
     groups = document["variants"]
     if wanted:
-        groups.append(_group({"storage": (storage,)}))
+        groups.append(_group({"storage": (storage,), **_server_for(storage, experiment.matrix)}))
     else:
         for index in reversed(range(len(groups))):
             if str(groups[index]["storage"]).lower() == storage:
@@ -58,6 +60,18 @@ def with_storage_choices(experiment: Experiment, storage: str, axis: str, values
     return tomlkit.dumps(document)
 
 
+def _server_for(name: str, matrix: Choices) -> Choices:
+    """A server of its own, for a storage that none of the matrix's servers has."""
+    storage = STORAGES[name]
+    plain = {axis.name: axis.default for axis in storage.axes if axis.default is not None}
+    able = [
+        one.name
+        for one in SERVERS.values()
+        if one.family == storage.family and not storage.why_not(one, plain)
+    ]
+    return {} if "image" in matrix or set(able) & set(servers_in(matrix)) else {"server": (able[0],)}
+
+
 def _one_group_per_storage(experiment: Experiment) -> Any:
     """The same variants, written so that each storage has groups of its own. Mostly they have already."""
     document = tomlkit.parse(experiment.text)
@@ -67,7 +81,7 @@ def _one_group_per_storage(experiment: Experiment) -> Any:
     groups = tomlkit.aot()
     for group in experiment.groups:
         choices = {name: experiment.matrix[name] for name in shared} | group
-        for storage in choices.get("storage", (str(STORAGE.default),)):
+        for storage in storages_in(experiment.matrix | group):
             foreign = STORAGE_AXES.keys() - {axis.name for axis in STORAGES[str(storage)].axes}
             own = {name: values for name, values in choices.items() if name not in (*foreign, "storage")}
             groups.append(_group({"storage": (storage,), **own}))

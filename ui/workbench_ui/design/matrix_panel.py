@@ -34,7 +34,7 @@ class MatrixPanel(Card):
         self.cells.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.cells.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.cells.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.notice = Notice()
+        self.notice, self.privileges = Notice(), Notice("note")
         self.runtime_choice, self._runtime_chosen = "auto", runtime_chosen
         self.runtimes = Chips(_RUNTIME, self._choose_runtime)
         self.runtimes.show_values([self.runtime_choice])
@@ -50,6 +50,7 @@ class MatrixPanel(Card):
             row(label("Matrix", "heading"), STRETCH, self.counts),
             self.cells,
             self.notice,
+            self.privileges,
             self.estimate,
             runtime,
             self.runtime_text,
@@ -85,12 +86,14 @@ class MatrixPanel(Card):
             f"Needs about {format_bytes(rough_space_bytes(plan.experiment))} of disk. {time}"
         )
         self.notice.say("\n".join(plan.warnings))
+        self.privileges.say("\n".join(plan.privileges))
 
     def show_problem(self, problem: str) -> None:
         self.cells.clear()
         self.counts.clear()
         self.estimate.clear()
         self.notice.say(problem)
+        self.privileges.say("")
 
     def _choose_runtime(self, values: list[Value]) -> None:
         self.runtime_choice = str(values[-1])

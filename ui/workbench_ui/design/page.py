@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
 
-from workbench.datasets.wiki import Wiki
+from workbench.datasets.builtins import Generated
 from workbench.errors import BadInput
 from workbench.paths import PRESETS, Workspace
 from workbench.runtimes import choose_runtime
@@ -15,6 +15,7 @@ from workbench.spec.reading import presets, read_text
 from workbench.store import RunSummary
 from workbench_ui.bridge import Bridge
 from workbench_ui.design.data_form import DataForm
+from workbench_ui.design.disk_form import DiskForm
 from workbench_ui.design.editor import Editor
 from workbench_ui.design.matrix_panel import MatrixPanel
 from workbench_ui.design.presets import Presets
@@ -40,17 +41,14 @@ class DesignPage(QWidget):
         self.editor = editor = Editor(self, read_text(quick), quick)
 
         self.presets = Presets(self.open)
-        self.data, self.storage, self.server = (
-            DataForm(editor),
-            StorageForm(editor),
-            ServerForm(editor, workspace),
-        )
+        self.data, self.storage = DataForm(editor), StorageForm(editor)
+        self.disks, self.server = DiskForm(editor, workspace), ServerForm(editor)
         self.toml, self.sql, self.matrix = (
             TomlTab(editor),
             SqlTab(editor),
             MatrixPanel(self._request_run, self._probe),
         )
-        self._forms = holding(column(self.data, self.storage, self.server, STRETCH, spacing=10))
+        self._forms = holding(column(self.data, self.storage, self.disks, self.server, STRETCH, spacing=10))
         self.tabs = QTabWidget()
         self.tabs.addTab(scrolling(self._forms), "Options")
         self.tabs.addTab(self.sql, "SQL")
@@ -62,7 +60,7 @@ class DesignPage(QWidget):
             "Save…", "Save this experiment as a file.", self._save, "content-save-outline"
         )
         header = row(label("Design", "title"), STRETCH, self._name, open_button, self.save_button)
-        self.setLayout(column(header, self.presets, row(self.tabs, self.matrix, spacing=12), spacing=12))
+        self.setLayout(column(header, self.presets, row(self.tabs, self.matrix, spacing=12), spacing=8))
 
         self._prober = Bridge(self)
         self._prober.succeeded.connect(self._use_runtime)
@@ -90,7 +88,7 @@ class DesignPage(QWidget):
         editor, plan = self.editor, self._plan()
         self.presets.mark(editor.source)
         self._name.setText("" if editor.source.parent == PRESETS else editor.source.name)
-        for part in (self.data, self.storage, self.server, self.toml):
+        for part in (self.data, self.storage, self.disks, self.server, self.toml):
             part.refresh()
         self.sql.refresh(plan, self.runtime)
         for controls in (self._forms, self.sql):
@@ -118,7 +116,7 @@ class DesignPage(QWidget):
             same_data = (
                 data
                 and data.title == source.title
-                and (not isinstance(source, Wiki) or data.rows == source.rows)
+                and (not isinstance(source, Generated) or data.rows == source.rows)
             )
             if same_data and past.run.steps == steps and past.trial_seconds:
                 return past.trial_seconds

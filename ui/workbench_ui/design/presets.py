@@ -4,15 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QScrollArea
 
 from workbench.spec.reading import parse_experiment, presets, read_text
-from workbench_ui.widgets.basics import STRETCH, Button, column, label, row
+from workbench_ui.widgets.basics import STRETCH, Button, column, holding, label, row
 
 
-class Presets(QWidget):
+class Presets(QScrollArea):
     def __init__(self, chosen: Callable[[Path], None]) -> None:
-        super().__init__()
+        super().__init__(widgetResizable=True)
         self.cards: dict[Path, Button] = {}
         layout = row(spacing=10)
         for name, file in presets().items():
@@ -22,15 +24,22 @@ class Presets(QWidget):
             )
             card.setAccessibleName(preset.name)
             card.setCheckable(True)
-            card.setFixedHeight(74)
+            card.setFixedSize(250, 72)
             text = column(
                 label(preset.name, "heading"), label(preset.question, "muted", wrap=True), STRETCH, spacing=2
             )
-            text.setContentsMargins(13, 9, 10, 4)
+            text.setContentsMargins(13, 8, 10, 2)
             card.setLayout(text)
-            layout.addWidget(card, 1)
-        self.setLayout(layout)
+            layout.addWidget(card, 0, Qt.AlignmentFlag.AlignTop)
+        layout.addStretch(1)
+        self.setWidget(holding(layout))
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFixedHeight(84)
 
     def mark(self, source: Path) -> None:
         for file, card in self.cards.items():
             card.setChecked(file == source)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        bar, turn = self.horizontalScrollBar(), event.angleDelta()
+        bar.setValue(bar.value() - (turn.x() or turn.y()))

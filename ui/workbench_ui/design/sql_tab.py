@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from workbench.datasets.dump import Dump
 from workbench.datasets.prepared import Dataset
 from workbench.datasets.source import Source
 from workbench.errors import BadInput
@@ -58,7 +59,7 @@ class SqlTab(QWidget):
         self._plan, self._runtime = plan, runtime
         source = self._editor.experiment.dataset
         dataset = self._prepared.get(source)
-        self.prepare_button.setVisible(not source.sql and not dataset)
+        self.prepare_button.setVisible(isinstance(source, Dump) and not dataset)
         self.prepare_button.setEnabled(bool(plan and runtime) and not self._bridge.busy)
         found = (
             f"{counted(dataset.rows, 'row')} in {counted(len(dataset.tables), 'table')}. " if dataset else ""
@@ -68,7 +69,7 @@ class SqlTab(QWidget):
             "In update, {column} stands for the value in a random row."
         )
         try:
-            sql = plan.sql(dataset) if plan else {}
+            sql = plan.sql_in(plan.families[0], dataset) if plan else {}
         except BadInput as error:
             self._editor.refused.emit(self._editor.without_file(error))
             return

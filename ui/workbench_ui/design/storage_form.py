@@ -2,17 +2,19 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from superqt import QElidingLabel
 
+from workbench.spec.axes import SERVER
 from workbench.storage import STORAGES
+from workbench.storage.base import Storage
 from workbench.variant import Value
 from workbench_ui.design import draft
 from workbench_ui.design.editor import Editor
-from workbench_ui.design.form import Form
-from workbench_ui.widgets.basics import holding, label, tip
+from workbench_ui.design.form import PER_GROUP, Form
+from workbench_ui.widgets.basics import STRETCH, column, holding, label, row, tip
 from workbench_ui.widgets.chips import Chips
-
-PER_GROUP = "This differs between groups. Change it in the TOML tab."
 
 
 class StorageForm(Form):
@@ -22,37 +24,53 @@ class StorageForm(Form):
         self.boxes: dict[str, QCheckBox] = {}
         self.chips: dict[tuple[str, str], Chips] = {}
         self._options: dict[str, QWidget] = {}
+        self._summaries: dict[str, QElidingLabel] = {}
         for name, storage in STORAGES.items():
             box = self.boxes[name] = QCheckBox(storage.title)
             box.setToolTip(tip(storage.help))
             box.clicked.connect(partial(self._include, name))
-            grid = QGridLayout()
-            grid.setContentsMargins(0, 0, 0, 4)
-            grid.setVerticalSpacing(5)
-            grid.setColumnMinimumWidth(0, 68)
-            grid.setColumnStretch(1, 1)
-            for number, axis in enumerate(storage.axes):
-                chips = self.chips[name, axis.name] = Chips(axis, partial(self._choose, name, axis.name))
-                grid.addWidget(label(axis.title, "muted"), number, 0)
-                grid.addWidget(chips, number, 1)
-            self._options[name] = holding(grid)
-            self.add_row(box, self._options[name])
+            summary = self._summaries[name] = QElidingLabel(textFormat=Qt.TextFormat.PlainText)
+            summary.setProperty("role", "muted")
+            summary.setMinimumHeight(24)
+            self._options[name] = self._axes_of(storage)
+            title = row(box, *([label(storage.badge, "badge")] if storage.badge else []), STRETCH, spacing=2)
+            self.add_row(holding(title), column(summary, self._options[name], spacing=0))
 
     def refresh(self) -> None:
+        experiment = self._editor.experiment
         for name, storage in STORAGES.items():
-            groups = draft.groups_of(self._editor.experiment, name)
+            groups = draft.groups_of(experiment, name)
             self.boxes[name].setChecked(bool(groups))
-            self._options[name].setEnabled(bool(groups))
+            self._options[name].setVisible(bool(groups and storage.axes))
+            servers = dict.fromkeys(server for group in groups for server in group.get("server", ()))
+            elsewhere = servers.keys() - set(experiment.matrix.get("server", ()))
+            summary = self._summaries[name]
+            summary.setText(f"On {', '.join(map(SERVER.show, servers))}" if elsewhere else storage.help)
+            summary.setVisible(bool(elsewhere or not groups or not storage.axes))
             for axis in storage.axes:
-                lists = dict.fromkeys(group.get(axis.name, (axis.default or "",)) for group in groups)
+                default = () if axis.default is None else (axis.default,)
+                lists = dict.fromkeys(group.get(axis.name, default) for group in groups)
                 chips = self.chips[name, axis.name]
                 chips.show_values(dict.fromkeys(value for values in lists for value in values))
                 chips.setEnabled(len(lists) == 1)
                 chips.setToolTip(PER_GROUP if len(lists) > 1 else "")
 
+    def _axes_of(self, storage: Storage) -> QWidget:
+        grid = QGridLayout()
+        grid.setContentsMargins(0, 0, 0, 4)
+        grid.setVerticalSpacing(5)
+        grid.setColumnMinimumWidth(0, 72)
+        grid.setColumnStretch(1, 1)
+        for number, axis in enumerate(storage.axes):
+            chips = Chips(axis, partial(self._choose, storage.name, axis.name))
+            self.chips[storage.name, axis.name] = chips
+            grid.addWidget(label(axis.title, "muted"), number, 0)
+            grid.addWidget(chips, number, 1)
+        return holding(grid)
+
     def _include(self, storage: str) -> None:
-        wanted = self.boxes[storage].isChecked()
         if any(box.isChecked() for box in self.boxes.values()):
+            wanted = self.boxes[storage].isChecked()
             self._editor.propose(draft.with_storage(self._editor.experiment, storage, wanted))
         else:
             self.refresh()  # the last one stays

@@ -37,11 +37,11 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 class Notice(QLabel):
-    """An error message that takes no room while there is none."""
+    """A message that takes no room while there is none."""
 
-    def __init__(self) -> None:
+    def __init__(self, role: str = "error") -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.setProperty("role", "error")
+        self.setProperty("role", role)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.hide()
 

@@ -14,7 +14,7 @@ class Chips(QWidget):
 
     def __init__(self, axis: Axis, chosen: Callable[[list[Value]], None]) -> None:
         super().__init__()
-        self._axis, self._chosen = axis, chosen
+        self.axis, self._chosen = axis, chosen
         self._values: list[Value] = []
         self.chips: dict[Value, Button] = {}
         self._flow = QFlowLayout(self)
@@ -24,7 +24,7 @@ class Chips(QWidget):
 
     def show_values(self, values: Iterable[Value]) -> None:
         self._values = list(values)
-        for value in (*self._axis.offered, *self._values):
+        for value in (*self.axis.offered, *self._values):
             if value not in self.chips:
                 self._add(value)
         for value, chip in self.chips.items():
@@ -32,10 +32,10 @@ class Chips(QWidget):
 
     def _add(self, value: Value) -> None:
         chip = self.chips[value] = Button(
-            self._axis.show(value), self._axis.help, lambda: self._toggle(value), role="chip"
+            self.axis.show(value), self.axis.help, lambda: self._toggle(value), role="chip"
         )
         chip.setCheckable(True)
-        chip.setAccessibleName(f"{self._axis.title} {self._axis.show(value)}")
+        chip.setAccessibleName(f"{self.axis.title} {self.axis.show(value)}")
         self._flow.addWidget(chip)
 
     def _toggle(self, value: Value) -> None:
@@ -45,7 +45,7 @@ class Chips(QWidget):
             if value in self._values
             else [*self._values, value]
         )
-        if values or self._axis.default is None:
+        if values or self.axis.default is None:
             self._chosen(values)
         else:
             self.show_values(self._values)

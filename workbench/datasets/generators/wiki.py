@@ -1,20 +1,18 @@
-"""Makes the rows of `wiki`: ten days of page views, each hour sorted by project and title."""
+"""Ten days of page views, each hour sorted by project and title."""
 
-import sys
 from collections.abc import Iterator
-from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
-from numpy.typing import NDArray
+
+from workbench.datasets.generators.words import LATIN, skewed, vocabulary
 
 _HOURS = 240
 _CHUNK_ROWS = 100_000
 _WORDS, _PHRASES = 6_000, 16_000
-_LATIN = ("tnsrlcdmpbgvkhfwzj", "eaiouy")
 # Consonants and vowels, the projects that write in them, and their share of the views.
 _SCRIPTS = (
-    (_LATIN, ("commons.m", "de", "en", "en.d", "es", "fr", "it", "nl", "pl", "pt"), 0.62),
+    (LATIN, ("commons.m", "de", "en", "en.d", "es", "fr", "it", "nl", "pl", "pt"), 0.62),
     (
         (
             "\u043d\u0442\u0441\u0440\u0432\u043b\u043a\u043c\u0434\u043f",
@@ -33,7 +31,7 @@ _SCRIPTS = (
 
 def generate(rows: int, seed: int) -> Iterator[bytes]:
     random = np.random.default_rng(seed)
-    phrases = [phrase for letters, _, _ in _SCRIPTS for phrase in _phrases(random, *letters)]
+    phrases = [phrase for letters, _, _ in _SCRIPTS for phrase in _phrases(random, letters)]
     projects = sorted(
         (name, script, share / len(names))
         for script, (_, names, share) in enumerate(_SCRIPTS)
@@ -58,30 +56,13 @@ def generate(rows: int, seed: int) -> Iterator[bytes]:
         )
 
 
-def _phrases(random: np.random.Generator, consonants: str, vowels: str) -> list[bytes]:
-    """Halves of titles, percent-escaped as in an address. Some words are far more common than others."""
-    firsts, seconds = _skewed(random, len(consonants), (_WORDS, 4)), _skewed(random, len(vowels), (_WORDS, 4))
-    syllables = random.integers(2, 5, _WORDS) if consonants.isascii() else random.integers(1, 4, _WORDS)
+def _phrases(random: np.random.Generator, letters: tuple[str, str]) -> list[bytes]:
+    """Halves of titles, percent-escaped as in an address."""
+    is_latin = letters == LATIN
     words = [
-        quote("".join(consonants[c] + vowels[v] for c, v in zip(cs[:count], vs, strict=False)).title())
-        for cs, vs, count in zip(firsts.tolist(), seconds.tolist(), syllables.tolist(), strict=True)
+        quote(word.title())
+        for word in vocabulary(random, _WORDS, letters, range(2, 5) if is_latin else range(1, 4))
     ]
-    lengths = random.integers(2, 5, _PHRASES) if consonants.isascii() else random.integers(1, 4, _PHRASES)
-    chosen = zip(_skewed(random, _WORDS, (_PHRASES, 4)).tolist(), lengths.tolist(), strict=True)
+    lengths = random.integers(2, 6, _PHRASES) if is_latin else random.integers(1, 4, _PHRASES)
+    chosen = zip(skewed(random, _WORDS, (_PHRASES, 5)).tolist(), lengths.tolist(), strict=True)
     return sorted("_".join(words[word] for word in picks[:length]).encode() for picks, length in chosen)
-
-
-def _skewed(random: np.random.Generator, count: int, shape: tuple[int, int]) -> NDArray[np.int64]:
-    weights = 1 / np.arange(2, count + 2)
-    return random.choice(count, shape, p=weights / weights.sum())
-
-
-def main(path: Path, rows: int, seed: int) -> None:
-    with path.open("wb") as file:
-        for done, chunk in enumerate(generate(rows, seed), 1):
-            file.write(chunk)
-            print(f"Generated {min(done * _CHUNK_ROWS, rows):,} of {rows:,} rows")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))

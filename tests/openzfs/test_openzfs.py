@@ -1,0 +1,147 @@
+"""The OpenZFS path against the real module, in an emulated machine with no network.
+
+It compiles the module and takes about half an hour, so it runs only with WORKBENCH_TEST_OPENZFS=1.
+Sizes and counters in there are real; times are not.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import CHECKOUT
+from workbench.cancel import Cancel
+from workbench.filesystems.zfs import OPENZFS_TOOLS
+from workbench.runtimes import conda, images
+from workbench.runtimes.base import AGENT
+from workbench.servers import SERVERS
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("WORKBENCH_TEST_OPENZFS"),
+    reason="Set WORKBENCH_TEST_OPENZFS=1; it needs root and QEMU.",
+)
+
+HERE = Path(__file__).parent
+GUEST_IMAGE = "storage-workbench-test-openzfs"
+COMMON = """
+dataset.rows = 40_000
+step.update.count = 50
+matrix = {{server = "{}", disk = "/tank/my data", filesystem = "zfs", cache = "8M"}}
+"""
+EXPERIMENTS = {
+    "docker": COMMON.format("mariadb-11.8")
+    + 'variants = [{fs_codec = ["none", "lz4", "gzip"], record_size = "16k"}, {fs_codec = "zstd"}]',
+    "local": COMMON.format("postgres-18") + 'variants = [{fs_codec = ["none", "zstd"]}]',
+}
+
+
+def call(*command, **options):
+    return subprocess.run(command, check=True, **options)
+
+
+def lay_out_guest(root, docker):
+    call(
+        "docker",
+        "build",
+        "--network=host",
+        "--build-arg=BASE=storage-workbench-base:trixie",
+        "-t",
+        GUEST_IMAGE,
+        HERE,
+    )
+    container = docker.api.create_container(GUEST_IMAGE, "true")["Id"]
+    try:
+        call("docker", "export", "--output", root.with_suffix(".tar"), container)
+    finally:
+        docker.api.remove_container(container)
+    root.mkdir()
+    call("tar", "-xf", root.with_suffix(".tar"), "-C", root, "--exclude=.dockerenv")
+    job = root / "job"
+    call(
+        sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", job / "packages", CHECKOUT
+    )
+    shutil.copy(HERE / "guest.sh", job)
+    for name, text in EXPERIMENTS.items():
+        (job / f"{name}.toml").write_text(text)
+    needed = (AGENT, OPENZFS_TOOLS, SERVERS["mariadb-11.8"].software)
+    call(
+        "docker",
+        "save",
+        "--output",
+        job / "images.tar",
+        "storage-workbench-base:trixie",
+        *map(images.tag, needed),
+    )
+    postgres = conda.prefix(SERVERS["postgres-18"].software)
+    inside = Path("/root/.cache/storage-workbench/servers", postgres.name)
+    conda.unpack(SERVERS["postgres-18"].software, "x86_64", root / inside.relative_to("/"), inside)
+    (root / inside.relative_to("/") / ".complete").touch()
+
+
+@pytest.fixture(scope="module")
+def results(docker, tmp_path_factory):
+    for software in (OPENZFS_TOOLS, SERVERS["mariadb-11.8"].software):
+        docker.install(software, print, Cancel())
+    folder = tmp_path_factory.mktemp("guest")
+    root, disk = folder / "root", folder / "disk.img"
+    lay_out_guest(root, docker)
+    call("mkfs.ext4", "-q", "-d", root, disk, "12G")
+    with (folder / "console.log").open("w") as console:
+        call(
+            *("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "4G", "-nic", "none"),
+            *("-nographic", "-no-reboot", "-drive", f"file={disk},format=raw,if=virtio,cache=unsafe"),
+            *("-kernel", next(root.glob("boot/vmlinuz-*")), "-initrd", next(root.glob("boot/initrd.img-*"))),
+            *("-append", "root=/dev/vda rw console=ttyS0 quiet panic=-1 init=/job/guest.sh"),
+            stdin=subprocess.DEVNULL,
+            stdout=console,
+            timeout=3600,
+        )
+    call("debugfs", "-R", f"rdump /job/results {folder}", disk)
+    shutil.rmtree(root)
+    for large in (disk, root.with_suffix(".tar")):
+        large.unlink()
+    return folder / "results"
+
+
+def trials(results, runtime):
+    found = json.loads((results / f"{runtime}.json").read_text())["trials"]
+    assert [(trial["status"], trial["reason"]) for trial in found] == [("done", None)] * len(found)
+    return {trial["variant"]["fs_codec"]: trial for trial in found}
+
+
+def test_each_codec_compresses_under_its_own_name(results):
+    by_codec = trials(results, "docker")
+    for codec, trial in by_codec.items():
+        assert trial["disk"]["filesystem"] == "zfs"
+        assert trial["disk"]["device"].startswith("tank/my")
+        assert trial["disk"]["compression"] == ("off" if codec == "none" else codec)
+        assert trial["timed_through"] is None
+    sizes = [by_codec[codec]["steps"][0]["data_bytes"] for codec in ("zstd", "gzip", "lz4", "none")]
+    assert sizes == sorted(set(sizes))
+
+
+@pytest.mark.parametrize("runtime", EXPERIMENTS)
+def test_writes_are_counted_at_the_pool_after_compression(results, runtime):
+    plain, packed = (trials(results, runtime)[codec]["steps"][0] for codec in ("none", "zstd"))
+    assert plain["written_source"] == packed["written_source"] == "pool"
+    assert packed["data_bytes"] < plain["data_bytes"] / 2
+    assert packed["data_bytes"] < packed["written_bytes"] < plain["written_bytes"]
+
+
+def test_a_step_is_called_cold_only_if_the_pool_was_read(results):
+    for trial in trials(results, "docker").values():
+        assert trial["steps"][1]["cold"] is (trial["steps"][1]["read_bytes"] > 0)
+
+
+def test_the_user_s_pool_is_left_as_it_was(results):
+    assert (results / "datasets").read_text().splitlines() == ["tank", "tank/my data"]
+    assert (results / "files").read_text() == ""
+    assert (results / "after").read_text() == (results / "before").read_text()
+    _, _made_pool, _made_dataset, *ours = filter(None, (results / "history").read_text().splitlines())
+    assert ours
+    assert all(line.split()[1:3] in (["zfs", "create"], ["zfs", "destroy"]) for line in ours)
+    assert all("/workbench-" in line for line in ours)

@@ -1,0 +1,143 @@
+"""The machine's disks, to choose from and to probe."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialog, QFileDialog, QGridLayout, QTableWidgetItem, QWidget
+
+from workbench.analysis.disk import doubts, readings
+from workbench.events import Progress
+from workbench.filesystems.disks import Disk, machine_disks
+from workbench.paths import Workspace
+from workbench.probe import last_probe
+from workbench.runner import probe_alone
+from workbench.units import format_bytes
+from workbench_ui.bridge import Bridge
+from workbench_ui.widgets.basics import (
+    STRETCH,
+    Button,
+    Card,
+    Notice,
+    RowTable,
+    column,
+    holding,
+    label,
+    row,
+    tip,
+)
+
+_COLUMNS = 4
+
+
+class DiskPicker(QDialog):
+    chosen = Signal(Path)
+
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Disks")
+        self.resize(860, 540)
+        self._workspace = workspace
+        self.disks: list[Disk] = []
+        self.table = RowTable("The machine's disks")
+        self.table.set_columns(["Folder", "Model", "Kind", "Filesystem", "Free"], 100)
+        self.table.setColumnWidth(1, 190)
+        self.status, self.notice = label(role="muted", wrap=True), Notice()
+        self._figures = QGridLayout()
+        self._results = holding(self._figures)
+        self.probe_button = Button(
+            "Probe", "Measure this disk. It takes ten seconds and 256 MiB.", self._probe, "speedometer"
+        )
+        self.folder_button = Button(
+            "Another folder…", "List a folder of your choice.", self._add_folder, "folder-open-outline"
+        )
+        self.use_button = Button(
+            "Test on this disk", "Add it to the experiment.", self._use, "plus", "primary"
+        )
+        self.use_button.setDefault(True)
+        probe = Card(
+            row(label("Probe", "heading"), STRETCH, self.probe_button),
+            self.status,
+            self._results,
+            self.notice,
+        )
+        buttons = row(
+            self.folder_button, STRETCH, Button("Close", "Add no disk.", self.reject), self.use_button
+        )
+        layout = column(Card(self.table), probe, buttons, spacing=12)
+        layout.setContentsMargins(16, 16, 16, 16)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+        self.bridge = Bridge(self)
+        self.bridge.happened.connect(self._show_progress)
+        self.bridge.succeeded.connect(lambda probe: self._show_probe())
+        self.bridge.failed.connect(self.notice.say)
+        self.bridge.ended.connect(lambda: self._set_probing(False))
+        self.table.itemSelectionChanged.connect(self._show_probe)
+        self.finished.connect(lambda result: self.bridge.controls.stop())
+
+    def offer(self, folders: list[Path]) -> None:
+        """Open with the workspace, these folders, and every mounted disk."""
+        own = map(Disk.under, (self._workspace.default_disk, *folders))
+        self._list(list({disk.folder: disk for disk in (*own, *machine_disks())}.values()))
+        self.table.selectRow(0)
+        self.open()
+
+    @property
+    def _disk(self) -> Disk:
+        return self.disks[max(self.table.currentRow(), 0)]
+
+    def _list(self, disks: list[Disk]) -> None:
+        self.disks = disks
+        self.table.setRowCount(len(disks))
+        for number, disk in enumerate(disks):
+            name = "The workspace" if disk.folder == self._workspace.default_disk else str(disk.folder)
+            texts = (
+                name,
+                disk.model or disk.device,
+                disk.kind,
+                disk.filesystem,
+                format_bytes(disk.free_bytes),
+            )
+            for place, text in enumerate(texts):
+                item = QTableWidgetItem(text)
+                item.setToolTip(tip(f"{disk.folder} on {disk.device}"))
+                self.table.setItem(number, place, item)
+
+    def _show_probe(self) -> None:
+        disk, probe = self._disk, last_probe(self._disk)
+        for shown in self._results.findChildren(QWidget):
+            shown.hide()
+            shown.deleteLater()
+        for number, (name, value) in enumerate(readings(probe).items() if probe else ()):
+            figure = column(label(value, "heading"), label(name, "small"), spacing=0)
+            self._figures.addWidget(holding(figure), *divmod(number, _COLUMNS))
+        taken = probe and f"Probed on {probe.taken.astimezone():%Y-%m-%d at %H:%M}. Higher is better."
+        self.status.setText(taken or "Not probed yet. A probe measures syncs, random I/O and hole punching.")
+        refusal = [f"{disk.folder} {disk.refusal}"] if disk.refusal else []
+        self.notice.say("\n".join([*refusal, *(doubts(probe) if probe else ())]))
+        self._set_probing(self.bridge.busy)
+
+    def _show_progress(self, events: list[Progress]) -> None:
+        self.status.setText(f"{events[-1].text}…")
+
+    def _set_probing(self, probing: bool) -> None:
+        self.table.setEnabled(not probing)
+        for button in (self.probe_button, self.use_button):
+            button.setEnabled(not probing and not self._disk.refusal)
+
+    def _probe(self) -> None:
+        disk = self._disk
+        self.bridge.start(lambda listener, controls: probe_alone(disk, listener, controls.cancel))
+        self._set_probing(True)
+
+    def _add_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(
+            self, "Choose a folder on the disk", str(self._disk.folder)
+        ):
+            self._list([*self.disks, Disk.under(Path(folder))])
+            self.table.selectRow(len(self.disks) - 1)
+
+    def _use(self) -> None:
+        self.chosen.emit(self._disk.folder)
+        self.accept()

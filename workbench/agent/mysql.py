@@ -1,0 +1,58 @@
+"""Sessions with MySQL and MariaDB."""
+
+import pymysql
+from pymysql.constants import CLIENT, ER
+
+from workbench.agent.session import Deadlock, Login, NoAnswer, Outcome, ServerError, Session
+
+_FIRST_CLIENT_ERROR = 2000
+
+
+class DriverSession(Session):
+    def __init__(self, login: Login) -> None:
+        try:
+            self.connection = pymysql.connect(
+                unix_socket=login["socket"],
+                user=login["user"],
+                password=login["password"],
+                charset="utf8mb4",
+                use_unicode=False,
+                conv={},
+                autocommit=True,
+                local_infile=False,  # otherwise a dump could name any of the user's files
+                ssl_disabled=True,
+                client_flag=CLIENT.MULTI_STATEMENTS,
+                max_allowed_packet=1 << 30,
+            )
+        except pymysql.OperationalError as error:
+            raise (ServerError if error.args[0] < _FIRST_CLIENT_ERROR else NoAnswer)(
+                describe(error)
+            ) from None
+        self._cursor = self.connection.cursor()
+
+    def execute(self, sql: bytes) -> Outcome:
+        cursor, rows, changed_rows = self._cursor, None, 0
+        try:
+            cursor.execute(sql)  # type: ignore[call-overload]
+            while True:  # users' SQL may be several statements, all of which belong on the clock
+                if cursor.description:
+                    rows = cursor.fetchall()
+                else:
+                    changed_rows += cursor.rowcount
+                if not cursor.nextset():
+                    return Outcome(rows, changed_rows)
+        except pymysql.MySQLError as error:
+            raise (Deadlock if error.args[0] == ER.LOCK_DEADLOCK else ServerError)(describe(error)) from None
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+def connection_of(session: Session) -> "pymysql.Connection[pymysql.cursors.Cursor]":
+    """For work that needs more of the driver than a session offers."""
+    assert isinstance(session, DriverSession)
+    return session.connection
+
+
+def describe(error: pymysql.MySQLError) -> str:
+    return f"{error.args[1]} (error {error.args[0]})" if len(error.args) == 2 else str(error)

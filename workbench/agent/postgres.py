@@ -1,0 +1,42 @@
+"""Sessions with PostgreSQL, through psycopg's libpq layer, which converts nothing."""
+
+from psycopg import pq
+from psycopg.conninfo import make_conninfo
+
+from workbench.agent.session import Deadlock, Login, NoAnswer, Outcome, ServerError, Session
+
+_DEADLOCK = b"40P01"
+
+
+class DriverSession(Session):
+    def __init__(self, login: Login) -> None:
+        folder, _, port = login["socket"].rpartition("/.s.PGSQL.")
+        address = make_conninfo(
+            host=folder,
+            port=port,
+            dbname="postgres",
+            user=login["user"],
+            password=login["password"],
+            client_encoding="UTF8",
+            options="-c client_min_messages=error",
+        )
+        self._connection = pq.PGconn.connect(address.encode())
+        if self._connection.status != pq.ConnStatus.OK:
+            problem = self._connection.get_error_message()
+            self.close()
+            raise (ServerError if "password" in problem else NoAnswer)(problem)
+
+    def execute(self, sql: bytes) -> Outcome:
+        result = self._connection.exec_(sql)
+        if result.status == pq.ExecStatus.TUPLES_OK:
+            columns = range(result.nfields)
+            return Outcome([[result.get_value(row, n) for n in columns] for row in range(result.ntuples)])
+        if result.status == pq.ExecStatus.COMMAND_OK:
+            return Outcome(None, result.command_tuples or 0)
+        if result.error_field(pq.DiagnosticField.SQLSTATE) == _DEADLOCK:
+            self._connection.exec_(b"ROLLBACK")
+            raise Deadlock(result.get_error_message())
+        raise ServerError(result.get_error_message())
+
+    def close(self) -> None:
+        self._connection.finish()

@@ -1,0 +1,59 @@
+"""btrfs reports blocks before compression, so true sizes are read from its tree of extents."""
+
+import fcntl
+import os
+import struct
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from workbench.agent import files
+from workbench.agent.volumes.private import PrivateVolume
+
+_TREE_SEARCH_V2, _EXTENT_DATA, _LAST = 0xC0709411, 108, 2**64 - 1
+_SEARCH = struct.Struct("7Q 2I I 36x Q")  # btrfs_ioctl_search_args_v2
+_HEADER = struct.Struct("<16x Q 4x I")  # offset in the file, length of the item
+_EXTENT = struct.Struct("<16x B 3x B")  # codec, kind; then the data itself, or its place and size
+_BUFFER_BYTES = 1 << 16
+_CODECS = ("none", "zlib", "lzo", "zstd")
+
+
+class Btrfs(PrivateVolume):
+    def sizes(self, folder: str) -> files.Sizes:
+        return {
+            path: (sum(_stored(Path(folder, path)).values()), length)
+            for path, (_, length) in files.sizes(folder).items()
+        }
+
+    def codecs(self, folder: str, names: list[str]) -> dict[str, int]:
+        """The bytes that these files take on disk, by codec."""
+        return sum((_stored(Path(folder, name)) for name in names), Counter[str]())
+
+
+def _stored(file: Path) -> Counter[str]:
+    stored: Counter[str] = Counter()
+    seen = set()  # a partly overwritten extent is named several times, and still takes all its space
+    with suppress(FileNotFoundError), files.opened(file) as descriptor:
+        for item in _extents(descriptor):
+            codec, kind = _EXTENT.unpack_from(item)
+            if kind == 0:
+                stored[_CODECS[codec]] += len(item) - _EXTENT.size
+            elif (place := struct.unpack_from("<2Q", item, _EXTENT.size)) not in seen:
+                seen.add(place)
+                stored[_CODECS[codec]] += place[1]
+    return stored
+
+
+def _extents(descriptor: int) -> Iterator[bytearray]:
+    inode, first, count = os.fstat(descriptor).st_ino, 0, 1
+    while count:
+        bounds = (0, inode, inode, first, _LAST, 0, _LAST, _EXTENT_DATA, _EXTENT_DATA)
+        buffer = bytearray(_SEARCH.pack(*bounds, 2**32 - 1, _BUFFER_BYTES) + bytes(_BUFFER_BYTES))
+        fcntl.ioctl(descriptor, _TREE_SEARCH_V2, buffer)
+        count, position = _SEARCH.unpack_from(buffer)[9], _SEARCH.size
+        for _ in range(count):
+            offset, length = _HEADER.unpack_from(buffer, position)
+            position += _HEADER.size + length
+            first = offset + 1
+            yield buffer[position - length : position]

@@ -1,0 +1,54 @@
+"""The scratch folder itself, on whatever filesystem the disk has."""
+
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from workbench.agent import files
+
+
+class Folder:
+    def __init__(self, scratch: Path, stack: ExitStack, **options: Any) -> None:
+        """Whatever is made is undone by the stack."""
+        self.home = scratch
+
+    def describe(self) -> dict[str, str]:
+        kind, device, options = files.mount_of(self.home)[-3:]
+        return {"filesystem": kind, "device": device, "options": options}
+
+    def sizes(self, folder: str) -> files.Sizes:
+        return files.sizes(folder)
+
+    def device_counters(self) -> dict[str, int] | None:
+        """Here only if the filesystem holds nothing but this folder."""
+        disk = self.home.parent
+        _, _, number, root, *_ = files.mount_of(disk)
+        statistics = Path("/sys/dev/block", number, "stat")
+        if root != "/" or not disk.is_mount() or not statistics.exists():
+            return None
+        if {entry.name for entry in disk.iterdir()} - {self.home.name, "lost+found"}:
+            return None
+        return block_counters(statistics)
+
+    def sync(self) -> None:
+        files.sync(self.home)
+
+    def chill(self) -> None:
+        """Leave nothing of the stopped server's files in any cache."""
+        files.evict(str(self.home))
+
+
+def block_counters(*statistics: Path) -> dict[str, int]:
+    sectors = [file.read_text().split() for file in statistics]
+    return {
+        "read_bytes": sum(int(fields[2]) for fields in sectors) * 512,
+        "written_bytes": sum(int(fields[6]) for fields in sectors) * 512,
+    }
+
+
+def tool(*command: str | Path) -> str:
+    ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if ended.returncode:
+        raise ChildProcessError(f"{command[0]} failed: {(ended.stderr or ended.stdout).strip()}")
+    return ended.stdout

@@ -1,0 +1,26 @@
+"""A kernel filesystem in a file of the scratch folder."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from workbench.agent.volumes.folder import Folder, block_counters, tool
+from workbench.agent.volumes.loop import Loop
+
+
+class PrivateVolume(Folder):
+    def __init__(
+        self, scratch: Path, stack: ExitStack, size_bytes: int, formatting: list[str], options: str
+    ) -> None:
+        self.home = scratch / "volume"
+        self.home.mkdir()
+        self._loop = Loop(scratch / "volume.img", size_bytes, stack)
+        tool(*formatting, self._loop.device)
+        tool("mount", "-o", options, self._loop.device, self.home)
+        stack.callback(tool, "umount", "--lazy", self.home)
+
+    def device_counters(self) -> dict[str, int]:
+        return block_counters(self._loop.statistics)
+
+    def chill(self) -> None:
+        super().chill()
+        self._loop.chill()

@@ -1,0 +1,133 @@
+"""A ZFS dataset for one trial: in a pool of our own under zfs-fuse, or as a child on the user's OpenZFS."""
+
+import subprocess
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from workbench.agent import files
+from workbench.agent.volumes.folder import Folder, block_counters, tool
+from workbench.agent.volumes.loop import Loop
+
+_LOG_BYTES = 1 << 30
+
+
+class _Dataset(Folder):
+    _name: str
+
+    @property
+    def _pool(self) -> str:
+        return self._name.partition("/")[0]
+
+    def describe(self) -> dict[str, str]:
+        listed = tool(
+            "zfs", "get", "-H", "-o", "property,value", "compression,recordsize,compressratio", self._name
+        )
+        has_log = "\tlogs" in tool("zpool", "status", self._pool)
+        properties = dict(line.split("\t") for line in listed.splitlines())
+        return super().describe() | properties | {"slog": "yes" if has_log else "no"}
+
+    def _unmount(self) -> None:
+        with suppress(ChildProcessError):  # a stop may come between two mounts
+            tool("umount", "--lazy", self.home)
+
+    def _create(self, properties: dict[str, str]) -> None:
+        options = (word for name, value in properties.items() for word in ("-o", f"{name}={value}"))
+        tool("zfs", "create", *options, self._name)
+
+
+class FusePool(_Dataset):
+    """Only for a container: zfs-fuse keeps its socket and its list of pools in fixed places."""
+
+    def __init__(
+        self,
+        scratch: Path,
+        stack: ExitStack,
+        size_bytes: int,
+        properties: dict[str, str],
+        log_folder: str = "",
+    ) -> None:
+        self.home, self._name = scratch / "volume", "workbench/trial"
+        # As devices, the files have exact counters and stay out of the machine's cache.
+        self._loops = [Loop(scratch / "pool.img", size_bytes, stack)]
+        devices: list[str | Path] = [self._loops[0].device]
+        if log_folder:
+            self._loops.append(Loop(Path(log_folder, "log.img"), _LOG_BYTES, stack))
+            devices += ["log", self._loops[1].device]
+        self._links = Path(
+            "/run/pool-devices"
+        )  # an import looks at all that it is shown, so it sees only these
+        self._links.mkdir()
+        for loop in self._loops:
+            (self._links / loop.device.name).symlink_to(loop.device)
+        self._start_daemon(stack)
+        tool("zpool", "create", "-m", "none", self._pool, *devices)
+        self._create({**properties, "mountpoint": str(self.home)})
+        stack.callback(self._unmount)
+
+    def device_counters(self) -> dict[str, int]:
+        return block_counters(*(loop.statistics for loop in self._loops))
+
+    def sync(self) -> None:
+        """zfs-fuse has no `zpool sync`, but a snapshot closes the transaction group too."""
+        super().sync()
+        tool("zfs", "snapshot", f"{self._name}@sync")
+        tool("zfs", "destroy", f"{self._name}@sync")
+
+    def chill(self) -> None:
+        tool("zpool", "export", self._pool)
+        for loop in self._loops:
+            loop.chill()
+        tool("zpool", "import", "-d", self._links, self._pool)
+
+    def _start_daemon(self, stack: ExitStack) -> None:
+        command = ["zfs-fuse", "--no-daemon", "--no-kstat-mount", "--fuse-attr-timeout=0"]
+        quiet = subprocess.DEVNULL
+        daemon = stack.enter_context(subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet))
+        stack.callback(daemon.kill)
+        while daemon.poll() is None:
+            with suppress(ChildProcessError):
+                tool("zpool", "list")
+                return
+            time.sleep(0.05)
+        raise ChildProcessError(f"zfs-fuse exited with status {daemon.returncode}.")
+
+
+class OpenZfsDataset(_Dataset):
+    """The pool is the user's: it is read and synced, and never exported or changed."""
+
+    def __init__(self, scratch: Path, stack: ExitStack, properties: dict[str, str]) -> None:
+        self.home = scratch / "volume"
+        self.home.mkdir()
+        parent = files.mount_of(scratch)[-2].replace("\\040", " ")
+        self._name = f"{parent}/{scratch.name}"
+        self._create({**properties, "mountpoint": "legacy"})  # so it is mounted only where we see it
+        stack.callback(self._destroy)
+        self._mount()
+        stack.callback(self._unmount)
+
+    def device_counters(self) -> dict[str, int] | None:
+        with suppress(ChildProcessError, ValueError):  # OpenZFS has these from 2.2 on
+            listed = tool(
+                "zpool", "get", "-Hp", "-o", "value", "read_bytes,write_bytes", self._pool, "root-0"
+            )
+            return dict(zip(("read_bytes", "written_bytes"), map(int, listed.split()), strict=True))
+        return None
+
+    def sync(self) -> None:
+        super().sync()
+        tool("zpool", "sync", self._pool)
+
+    def chill(self) -> None:
+        tool("umount", self.home)
+        self._mount()
+
+    def _mount(self) -> None:
+        tool("mount", "-t", "zfs", self._name, self.home)
+
+    def _destroy(self) -> None:
+        for _ in range(50):  # it is busy until the last mount namespace that held it is gone
+            with suppress(ChildProcessError):
+                tool("zfs", "destroy", self._name)
+                return
+            time.sleep(0.2)

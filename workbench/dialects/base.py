@@ -1,0 +1,38 @@
+"""What a family's SQL must be able to say about a dataset."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+from workbench.datasets.prepared import Column, Dataset, Table
+from workbench.servers.instance import Instance
+
+
+class Dialect(ABC):
+    family: str
+    title: str
+    load_session: tuple[str, ...] = ()
+
+    @abstractmethod
+    def identifier(self, *parts: str) -> str: ...
+
+    def name(self, table: Table) -> str:
+        return self.identifier(table.database, table.name)
+
+    @abstractmethod
+    def use(self, table: Table) -> str:
+        """After this statement the table's bare name is enough."""
+
+    @abstractmethod
+    def checksum(self, columns: tuple[Column, ...]) -> str:
+        """An aggregate that has to read every one of these columns."""
+
+    @abstractmethod
+    def create_tables(self, instance: Instance, tables: Iterable[Table], options: str) -> list[str]:
+        """Create every table with the variant's options, and say what had to be adapted."""
+
+    def create_programs(self, instance: Instance, dataset: Dataset) -> list[str]:
+        """Create the views, triggers and routines that the server accepts, and say what it did not.
+
+        This follows the load, because the prepared rows already hold what the triggers did.
+        """
+        return []

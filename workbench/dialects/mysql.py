@@ -1,0 +1,106 @@
+"""The SQL of MySQL and MariaDB."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from workbench.agent.sql import grant_database, identifier, string
+from workbench.datasets.prepared import Column, Dataset, Program, Table
+from workbench.dialects.base import Dialect
+from workbench.errors import Failure
+from workbench.servers.base import CLIENT
+from workbench.servers.instance import Instance
+
+
+class MySQLDialect(Dialect):
+    family = "mysql"
+    title = "MySQL and MariaDB"
+    # As mysqldump sets it: rows that the source accepted, zero keys and zero dates too, go in unchanged.
+    load_session = (
+        "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'",
+        "SET foreign_key_checks = 0",  # tables may refer to each other in a circle
+    )
+
+    def identifier(self, *parts: str) -> str:
+        return identifier(*parts)
+
+    def use(self, table: Table) -> str:
+        return f"USE {identifier(table.database)}"
+
+    def checksum(self, columns: tuple[Column, ...]) -> str:
+        terms = (
+            # HEX, because a geometry has no text; a plain 0, because NULL would swallow the sum.
+            f"COALESCE(CRC32({f'HEX({name})' if column.binary else name}), 0)"
+            for column in columns
+            for name in [identifier(column.name)]
+        )
+        return f"SUM({' + '.join(terms)})"
+
+    def create_tables(self, instance: Instance, tables: Iterable[Table], options: str) -> list[str]:
+        for statement in self.load_session:
+            instance.query(statement, CLIENT)
+        collations = _Collations(instance)
+        for table in tables:
+            sql = f"CREATE TABLE {self.name(table)} (\n{table.definitions}\n) COLLATE {table.collation}"
+            try:
+                _enter(instance, table.database)
+                instance.query(f"{collations.adapt(sql)} {options}\n{table.partitioning}", CLIENT)
+            except Failure as failure:
+                raise Failure(f"The table {table.name} cannot be created: {failure}") from failure
+        return list(collations.notes)
+
+    def create_programs(self, instance: Instance, dataset: Dataset) -> list[str]:
+        collations = _Collations(instance)
+        waiting = list(dataset.manifest.programs)
+        refusals: dict[Program, str] = {}
+        while waiting:  # a view may rest on one that comes later
+            refusals = {one: refusal for one in waiting if (refusal := _create(instance, one, collations))}
+            waiting = list(refusals) if len(refusals) < len(waiting) else []
+        return [f"The {one.kind} {one.name} was left out: {refusal}" for one, refusal in refusals.items()]
+
+
+def _enter(instance: Instance, database: str) -> None:
+    instance.query(
+        f"CREATE DATABASE IF NOT EXISTS {identifier(database)}; {grant_database(database, CLIENT)}"
+    )
+    instance.query(f"USE {identifier(database)}", CLIENT)
+
+
+def _create(instance: Instance, program: Program, collations: "_Collations") -> str | None:
+    instance.query("SET sql_mode = ''", CLIENT)
+    for mode in program.sql_mode.split(","):
+        with suppress(Failure):  # each server has modes that the other lacks
+            instance.query(f"SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), {string(mode)})", CLIENT)
+    try:
+        _enter(instance, program.database)
+        instance.query(collations.adapt(program.sql), CLIENT)
+    except Failure as failure:
+        return str(failure)
+    return None
+
+
+class _Collations:
+    """Replaces collations that only the other server has."""
+
+    def __init__(self, instance: Instance) -> None:
+        self._instance = instance
+        self._replacements: dict[str, str] = {}
+        self.notes: list[str] = []
+
+    def adapt(self, sql: str) -> str:
+        return re.sub(r"(?<= COLLATE )([a-z0-9]+)_\w+", self._replace, sql)
+
+    def _replace(self, match: re.Match[str]) -> str:
+        collation, charset = match[0], match[1]
+        if collation not in self._replacements:
+            self._replacements[collation] = collation
+            try:
+                self._instance.query(f"SELECT CONVERT('' USING {charset}) COLLATE {collation}")
+            except Failure:
+                # Binary where accents or case count, so that a unique key finds no new duplicates.
+                nearest = "bin" if re.search(r"_(as|cs|bin)(_|$)", collation) else "unicode_520_ci"
+                self._replacements[collation] = f"{charset}_{nearest}"
+                self.notes.append(
+                    f"The server lacks the collation {collation}; {charset}_{nearest} was used."
+                )
+        return self._replacements[collation]

@@ -1,0 +1,115 @@
+"""ZFS: a child dataset where the disk is on OpenZFS, and elsewhere a pool of our own under zfs-fuse."""
+
+from pathlib import Path
+from typing import Any
+
+from workbench.agent.files import Sizes
+from workbench.filesystems.base import FS_CODEC, VOLUME_TOOLS, Filesystem, Mounting, expect
+from workbench.filesystems.disks import Disk
+from workbench.runtimes.base import Privileges, Software, Volume
+from workbench.servers.instance import Instance
+from workbench.units import parse_size
+from workbench.variant import Axis, Value, Variant, size_among, truth
+
+_FUSE_CODECS = ("none", "gzip", "lzjb")
+_RECORD_SIZES = ("4k", "8k", "16k", "32k", "64k", "128k", "256k", "512k", "1M")
+OPENZFS_TOOLS = Software("agent-openzfs", "agent", debian_packages=("zfsutils-linux",))
+_OPENZFS = Privileges("make a child dataset on the ZFS pool", OPENZFS_TOOLS, ("/dev/zfs",), ("zfs", "zpool"))
+_FUSE = Privileges("run a ZFS pool under zfs-fuse", VOLUME_TOOLS, ("/dev/loop-control", "/dev/fuse"), None)
+
+
+def _slog(value: Any) -> Value:
+    try:
+        return truth(value)
+    except ValueError:
+        return str(value)
+
+
+RECORD_SIZE = Axis(
+    "record_size",
+    "Record size",
+    "The unit that ZFS compresses. Larger ones compress better, but a small change rewrites a whole one.",
+    size_among(_RECORD_SIZES),
+    default="128k",
+    offered=_RECORD_SIZES[1:6],
+    label="{} records",
+)
+SLOG = Axis(
+    "slog",
+    "Log device",
+    "A separate log for synchronous writes: true for a file on the same disk, or a folder on another.",
+    _slog,
+    default=False,
+    offered=(False, True),
+    titles={False: "no SLOG", True: "SLOG"},
+    quiet=True,
+    folder_label="SLOG on {}",
+)
+
+
+class Zfs(Filesystem):
+    name = "zfs"
+    title = "ZFS"
+    help = "A child dataset where the disk is on OpenZFS. Elsewhere a pool in a file, under zfs-fuse."
+    axes = (
+        FS_CODEC.narrowed("none", "lz4", "zstd", "gzip", "lzjb", help="lz4 and zstd need a disk on OpenZFS."),
+        RECORD_SIZE,
+        SLOG,
+    )
+
+    def why_not(self, variant: Variant, disk: Disk) -> str | None:
+        if disk.filesystem == "zfs":
+            if variant["slog"]:
+                return "A log device belongs to the pool, which is never changed. Compare two pools as disks."
+        elif variant["fs_codec"] not in _FUSE_CODECS:
+            return f"zfs-fuse has no {variant['fs_codec']}. Choose a disk that is on OpenZFS."
+        elif parse_size(variant["record_size"]) > parse_size("128k"):
+            return "zfs-fuse has no records above 128k. Choose a disk that is on OpenZFS."
+        return None
+
+    def mounting(self, variant: Variant, disk: Disk, size_bytes: int) -> Mounting:
+        properties = {**_properties(variant), "atime": "off"}
+        if disk.filesystem == "zfs":
+            return Mounting(
+                Volume("OpenZfsDataset", {"properties": properties}, _OPENZFS),
+                buffered=True,
+                counted_at="pool",
+                hides_process_writes=True,
+                remarks=("Writes were counted for the whole ZFS pool, so other work on it is among them.",),
+            )
+        slog = variant["slog"]
+        log_disk = Path(slog) if isinstance(slog, str) else disk.folder if slog else None
+        return Mounting(
+            Volume("FusePool", {"size_bytes": size_bytes, "properties": properties}, _FUSE, log_disk),
+            buffered=True,
+            has_holes=False,
+            timed_through="FUSE",
+            remarks=(
+                "ZFS ran under zfs-fuse. Sizes and writes are ZFS's own, but times include the cost of FUSE.",
+            ),
+        )
+
+    def prove(self, variant: Variant, facts: dict[str, str]) -> list[str]:
+        wanted = _properties(variant)
+        expect(
+            facts,
+            filesystem=("zfs", "fuse.zfs", "fuse"),
+            **{name: (value.lower(),) for name, value in wanted.items()},
+        )
+        if facts["filesystem"] != "zfs":
+            expect(facts, slog=("yes" if variant["slog"] else "no",))
+        log = "with" if facts["slog"] == "yes" else "without"
+        return [
+            f"On the ZFS dataset {facts['device']} ({facts['filesystem']}), {log} a log device: "
+            f"compression {facts['compression']}, recordsize {facts['recordsize']}."
+        ]
+
+    def prove_data(self, instance: Instance, variant: Variant, files: Sizes) -> list[str]:
+        return [
+            f"ZFS reports a compressratio of {instance.volume('describe')['compressratio']}, logs included."
+        ]
+
+
+def _properties(variant: Variant) -> dict[str, str]:
+    codec = "off" if variant["fs_codec"] == "none" else str(variant["fs_codec"])
+    return {"compression": codec, "recordsize": str(variant["record_size"]).upper()}

@@ -1,0 +1,83 @@
+"""What the trials of one run share, and getting it ready."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from workbench.cancel import Cancel
+from workbench.datasets.prepared import Dataset
+from workbench.datasets.source import Workshop
+from workbench.errors import Failure
+from workbench.events import Listener, Logged, Progress
+from workbench.records import Status
+from workbench.runtimes.base import Runtime, Software
+from workbench.servers.base import Server
+from workbench.servers.probe import probe
+from workbench.spec.cell import Cell
+from workbench.spec.plan import Plan
+
+
+@dataclass(frozen=True)
+class Bench:
+    plan: Plan
+    runtime: Runtime
+    dataset: Dataset
+    equipment: "Equipment"
+    emit: Listener
+    learn_machine: Callable[[dict[str, str | int]], None]
+    answers: dict[tuple[str, str], tuple[str, str]] = field(default_factory=dict)
+    """By family and step: the first answer, and the label of the variant that gave it."""
+
+
+class Equipment:
+    """Installs and probes each thing once, and remembers where that failed."""
+
+    def __init__(self, plan: Plan, runtime: Runtime, emit: Listener, cancel: Cancel) -> None:
+        self._plan, self._runtime, self._emit, self._cancel = plan, runtime, emit, cancel
+        self._failures: dict[Software, Failure] = {}
+        self._servers: dict[Server, Server] = {}
+
+    def obstacle(self, cell: Cell) -> tuple[Status, str] | None:
+        """Get what the cell needs. If it cannot run after all, its trials' status and reason."""
+        try:
+            if privileges := cell.mounting.volume.privileges:
+                self._install(privileges.agent, "the filesystems' tools")
+            reason = cell.storage.why_not(self.server(cell.server), cell.variant)
+        except Failure as failure:
+            return Status.FAILED, str(failure)
+        return (Status.SKIPPED, reason) if reason else None
+
+    def server(self, planned: Server) -> Server:
+        """Installed, and with what it really holds."""
+        if planned not in self._servers:
+            self._install(planned.software, planned.title)
+            if planned.holdings is None:
+                self._emit(Progress(f"Probing {planned.software.name}"))
+                return self._servers.setdefault(
+                    planned, probe(planned, self._runtime, self._plan.workspace.default_disk, self._cancel)
+                )
+        return self._servers.setdefault(planned, planned)
+
+    def dataset(self) -> Dataset:
+        plan = self._plan
+        self._emit(Progress("Preparing the dataset"))
+        return plan.experiment.dataset.prepare(
+            Workshop(
+                self._runtime,
+                plan.reader,
+                lambda: self.server(plan.reader),
+                plan.workspace,
+                lambda text: self._emit(Progress(text)),
+                self._cancel,
+            )
+        )
+
+    def _install(self, software: Software, title: str) -> None:
+        if software in self._failures:
+            raise self._failures[software]
+        if not self._runtime.is_installed(software):
+            self._emit(Progress(f"Installing {title}, on first use only"))
+            try:
+                self._runtime.install(software, lambda line: self._emit(Logged(line)), self._cancel)
+            except Failure as failure:
+                self._failures[software] = failure
+                raise

@@ -1,0 +1,99 @@
+"""One container with no network, attached from its first byte of output and removed with its stack."""
+
+import socket
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from docker import APIClient
+from docker.errors import NotFound
+from docker.types import LogConfig
+from docker.utils.socket import frames_iter
+
+from workbench.errors import Failure
+from workbench.helper import relay
+from workbench.runtimes.base import Ending, LineSink, Program
+from workbench.runtimes.images import OWNER_LABEL, owner
+
+
+class Container:
+    def __init__(
+        self,
+        api: APIClient,
+        stack: ExitStack,
+        image: str,
+        command: list[str],
+        user: tuple[int, int],
+        takes_input: bool = False,
+        security: tuple[str, ...] = (),
+        **host: Any,
+    ) -> None:
+        self.api = api
+        declared = api.inspect_image(image)["Config"].get("Volumes") or ()
+        created = self.api.create_container(
+            image,
+            command[1:],
+            entrypoint=command[:1],  # an image's own would set up a server in its own way
+            healthcheck={"test": ["NONE"]},
+            working_dir="/",
+            user="{}:{}".format(*user),
+            labels={OWNER_LABEL: owner()},
+            stdin_open=takes_input,
+            host_config=self.api.create_host_config(
+                network_mode="none",
+                security_opt=["no-new-privileges", *security],
+                tmpfs=dict.fromkeys(declared, ""),  # or each would become an anonymous volume
+                log_config=LogConfig(type="none"),
+                **host,
+            ),
+        )
+        self.id: str = created["Id"]
+        stack.callback(self._remove)
+        # An engine that cannot enforce a limit only warns. Swap that it cannot limit is no reason to stop.
+        if dropped := [text for text in created["Warnings"] or () if "discarded" in text.lower()]:
+            raise Failure(f"Docker ignored a limit: {' '.join(dropped)}")
+        self._stream = self.api.attach_socket(
+            self.id, {"stdin": int(takes_input), "stdout": 1, "stderr": 1, "stream": 1}
+        )
+        self._socket: socket.socket = getattr(self._stream, "_sock", self._stream)
+
+    def start(self) -> Iterator[bytes]:
+        self.api.start(self.id)
+        return self._lines()
+
+    def send(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def close_input(self) -> None:
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+
+    def _lines(self) -> Iterator[bytes]:
+        unfinished = {1: b"", 2: b""}
+        try:
+            for stream, data in frames_iter(self._stream, tty=False):
+                *lines, unfinished[stream] = (unfinished[stream] + data).split(b"\n")
+                yield from lines
+            yield from filter(None, unfinished.values())
+        finally:
+            self._stream.close()
+            self._socket.close()
+
+    def _remove(self) -> None:
+        with suppress(NotFound):
+            self.api.remove_container(self.id, v=True, force=True)
+
+
+class ContainerProgram(Program):
+    def __init__(self, container: Container, lines: Iterable[bytes], output: LineSink) -> None:
+        self._container = container
+        self._relay = relay(lines, output)
+
+    def ending(self) -> Ending | None:
+        if self._relay.is_alive():
+            return None
+        state = self._container.api.inspect_container(self._container.id)["State"]
+        return None if state["Running"] else Ending(state["ExitCode"], state["OOMKilled"])
+
+    def terminate(self) -> None:
+        self._container.api.kill(self._container.id, "SIGTERM")

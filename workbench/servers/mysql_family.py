@@ -1,0 +1,109 @@
+"""What MySQL and MariaDB have in common."""
+
+from abc import abstractmethod
+
+from workbench.agent.sql import string
+from workbench.errors import Failure
+from workbench.records import Setting
+from workbench.servers.base import ADMIN, CLIENT, Launch, Layout, Query, Server, Setup
+from workbench.servers.settings import means_the_same, number, read_back, spell
+from workbench.variant import Value
+
+_LAYOUT_SETTINGS = ("innodb_page_size", "lower_case_table_names", "innodb_data_file_path")
+_DEFAULT_CONNECTIONS = 150
+
+
+class MySQLFamily(Server):
+    family = "mysql"
+    client_session = (
+        "SET time_zone = '+00:00'",
+        "SET timestamp = 1704067200",  # a fixed clock gives triggers and automatic timestamps equal answers
+    )
+
+    def defaults(self, connections: int, buffered: bool) -> dict[str, Value]:
+        return {
+            "log_bin": False,
+            "innodb_flush_log_at_trx_commit": 1,
+            "innodb_strict_mode": True,  # otherwise a table option that cannot be met is only a warning
+            # A server that reloads its cache is never cold.
+            "innodb_buffer_pool_dump_at_shutdown": False,
+            "innodb_buffer_pool_load_at_startup": False,
+            "max_allowed_packet": "1G",
+            **({"max_connections": connections} if connections > _DEFAULT_CONNECTIONS else {}),
+            **({"innodb_flush_method": "fsync", "innodb_use_native_aio": False} if buffered else {}),
+        }
+
+    def launch(self, layout: Layout, setup: Setup) -> Launch:
+        accounts, socket = layout.private / "accounts.sql", layout.private / "socket"
+        places = [f"--datadir={layout.data}", f"--tmpdir={layout.temporary}"]
+        as_root = ["--user=root"] if layout.as_root else []
+        fixed = {name: setup.settings[name] for name in _LAYOUT_SETTINGS if name in setup.settings}
+        unbuffered = {
+            name: value for name, value in setup.defaults.items() if name.endswith(("_method", "_aio"))
+        }
+        return Launch(
+            files={
+                accounts: "SET sql_log_bin = 0;\n"
+                f"ALTER USER {ADMIN}@localhost IDENTIFIED BY {string(layout.passwords[ADMIN])};\n"
+                f"CREATE USER IF NOT EXISTS {CLIENT}@localhost "
+                f"IDENTIFIED BY {string(layout.passwords[CLIENT])};\n"
+            },
+            initialise=self._initialise([*places, *as_options(fixed | unbuffered)], as_root),
+            command=[
+                *(self._server_program, "--no-defaults", *setup.options),
+                *(*as_options(setup.defaults, "--loose-"), *as_options(setup.settings)),
+                # These come last so that no setting, however spelled, overrides them.
+                *(*places, *as_root, "--skip-networking", "--local-infile=OFF", *self._confinement(layout)),
+                *(f"--socket={socket}", f"--pid-file={layout.pid_file}", f"--init-file={accounts}"),
+            ],
+            socket=socket,
+        )
+
+    def variables(self, query: Query) -> dict[str, str]:
+        return {row[0]: row[1] for row in query("SHOW GLOBAL VARIABLES")}
+
+    def prove(self, settings: dict[str, Value], variables: dict[str, str]) -> dict[str, Setting]:
+        proven = {}
+        for name, value in settings.items():
+            asked = not means_the_same(spell(value), "off") if name == "log_bin" else value
+            setting = proven[name] = read_back(name, asked, variables)
+            are_numbers = None not in (number(setting.requested), number(setting.effective))
+            if not are_numbers and not means_the_same(setting.requested, setting.effective):
+                raise Failure(f"The server runs with {name} = {setting.effective}, not {setting.requested}.")
+        return proven
+
+    @property
+    @abstractmethod
+    def _server_program(self) -> str: ...
+
+    @abstractmethod
+    def _initialise(self, options: list[str], as_root: list[str]) -> list[str]:
+        """Makes a data directory whose root has no password yet."""
+
+    @abstractmethod
+    def _confinement(self, layout: Layout) -> list[str]:
+        """Options that keep this server off the network and out of other files."""
+
+
+def as_options(settings: dict[str, Value], prefix: str = "--") -> list[str]:
+    options = []
+    for name, value in settings.items():
+        text = spell(value)
+        if name == "log_bin":  # its argument is a file name, so "OFF" would switch it on
+            options += (
+                ["--skip-log-bin"] if means_the_same(text, "off") else ["--log-bin=binlog", "--server-id=1"]
+            )
+        else:
+            is_size = text[-1:].isalpha() and number(text) is not None
+            options.append(f"{prefix}{name.replace('_', '-')}={number(text) if is_size else text}")
+    return options
+
+
+def status(query: Query, *prefixes: str) -> dict[str, int]:
+    """The running totals that begin like this, in any case."""
+    wanted = tuple(prefix.lower() for prefix in prefixes)
+    return {
+        name: int(value)
+        for name, value in query("SHOW GLOBAL STATUS")
+        if name.lower().startswith(wanted) and value.isdecimal()
+    }

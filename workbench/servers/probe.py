@@ -1,0 +1,50 @@
+"""Find out what an image of the user's holds. Its tag and its recipe may say otherwise."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from workbench.cancel import Cancel
+from workbench.errors import Failure
+from workbench.runtimes.base import Limits, Runtime
+from workbench.servers import SERVERS
+from workbench.servers.base import Server
+
+_SCRIPT = """
+PATH=$PATH:/usr/sbin:/usr/libexec
+for folder in /usr/lib/postgresql/*/bin /usr/pgsql-*/bin; do PATH=$PATH:$folder; done
+for name in mariadbd mysqld postgres; do
+  server=$(command -v $name) && "$server" --version && break
+done
+for name in mariadbd mysqld postgres initdb mariadb-install-db mysql_install_db myisampack myisamchk; do
+  command -v $name
+done
+ls -d /usr/lib*/libjemalloc.so.* /usr/lib/*/libjemalloc.so.* "${server%/*}/mysqld.my" \
+  /usr/lib*/m*/plugin/*.so "${server%/*}"/../lib/plugin/*.so 2>/dev/null
+"""
+
+
+def guess(image: str) -> Server:
+    """The server that an image's name suggests, for an experiment that names none."""
+    default, *others = SERVERS.values()
+    named = (one for one in others if one.product != default.product and one.keyword in image.lower())
+    return next(named, default)
+
+
+def probe(server: Server, runtime: Runtime, disk: Path, cancel: Cancel) -> Server:
+    lines: list[str] = []
+    with runtime.site(server.software, disk, cancel) as site:
+        program = site.start(["sh", "-c", _SCRIPT], lines.append, Limits())
+        for _ in cancel.polling("Probing the image", 120):
+            if program.ending():
+                break
+    banner = next((line for line in lines if re.search(r" Ver \d|\(PostgreSQL\)", line)), None)
+    if not banner:
+        raise Failure(f"{server.title} holds no MySQL, MariaDB or PostgreSQL server that runs here.")
+    found = guess(banner.partition(" Ver ")[2] or banner)
+    if found.product != server.product:
+        raise Failure(
+            f'{server.title} holds {found.product}, not {server.product}. Set server = "{found.name}".'
+        )
+    version = re.findall(r"(?:Ver|\)) (\d+(?:\.\d+)?)", banner)[0]
+    return replace(server, version=version, holdings=frozenset(line for line in lines if line != banner))

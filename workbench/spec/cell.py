@@ -1,0 +1,97 @@
+"""One variant as it would run: its parts, and whether they fit together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from workbench.datasets.source import Source
+from workbench.dialects import DIALECTS
+from workbench.filesystems import FILESYSTEMS
+from workbench.filesystems.base import Filesystem, Mounting
+from workbench.filesystems.disks import Disk
+from workbench.runtimes.base import Limits, Runtime
+from workbench.servers import SERVERS
+from workbench.servers.base import Server
+from workbench.spec.axes import STORAGE_AXES
+from workbench.spec.matrix import foreign_axes
+from workbench.storage import STORAGES
+from workbench.storage.base import Storage
+from workbench.units import GIB, parse_size
+from workbench.variant import Option, Variant
+
+
+@dataclass(frozen=True)
+class Cell:
+    label: str
+    variant: Variant
+    disk: Disk
+    source: Source
+    runtime: Runtime | None
+    """Without one, only the rules that hold everywhere are applied."""
+
+    @property
+    def server(self) -> Server:
+        server = SERVERS[str(self.variant["server"])]
+        return server.in_image(str(self.variant["image"])) if "image" in self.variant else server
+
+    @property
+    def storage(self) -> Storage:
+        return STORAGES[str(self.variant["storage"])]
+
+    @property
+    def filesystem(self) -> Filesystem:
+        return FILESYSTEMS[str(self.variant["filesystem"])]
+
+    @property
+    def mounting(self) -> Mounting:
+        # A volume's file is sparse, so room to spare costs nothing, and a full filesystem would be slow.
+        return self.filesystem.mounting(
+            self.variant, self.disk, (8 + 10 * self.source.rough_bytes() // GIB) * GIB
+        )
+
+    @property
+    def limits(self) -> Limits:
+        variant = self.variant
+        return Limits(
+            memory_bytes=parse_size(variant["memory"]) if "memory" in variant else None,
+            cpus=float(variant["cpus"]) if "cpus" in variant else None,
+        )
+
+    @cached_property
+    def skipped(self) -> str | None:
+        """Why it cannot run."""
+        server, storage, filesystem, variant = self.server, self.storage, self.filesystem, self.variant
+        if storage.family != server.family:
+            return f"{storage.title} is for {DIALECTS[storage.family].title}."
+        if server.family not in self.source.families:
+            return f"A MySQL dump does not load into {server.title}."
+        if foreign := foreign_axes(variant):
+            return f"{(storage if foreign[0] in STORAGE_AXES else filesystem).title} has no {foreign[0]}."
+        return (
+            _lacking(storage, variant)
+            or _lacking(filesystem, variant)
+            or storage.why_not(server, variant)
+            or filesystem.why_not(variant, self.disk)
+            or self._why_not_here()
+        )
+
+    def _why_not_here(self) -> str | None:
+        storage, runtime = self.storage, self.runtime
+        if storage.punches_holes and not self.mounting.has_holes:
+            return f"{storage.title} punches holes into files, which {self.filesystem.title} cannot do here."
+        if runtime and storage.processors and runtime.processor not in storage.processors:
+            return (
+                f"{storage.title} runs only on {', '.join(storage.processors)}, not on {runtime.processor}."
+            )
+        return (
+            None
+            if not runtime
+            else runtime.why_not(self.server.software, self.limits, self.mounting.volume.privileges)
+        )
+
+
+def _lacking(option: Option, variant: Variant) -> str | None:
+    for axis in option.axes:
+        if axis.closed and variant[axis.name] not in axis.offered:
+            offered = ", ".join(map(str, axis.offered))
+            return f"{option.title} has no {axis.name} {variant[axis.name]}; it has {offered}."
+    return None

@@ -1,0 +1,79 @@
+"""What the storage engines of the MySQL family have in common."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from workbench.agent.sql import string
+from workbench.datasets.prepared import Dataset, Table
+from workbench.dialects import DIALECTS
+from workbench.errors import Failure
+from workbench.servers.instance import Instance
+from workbench.storage.base import Storage
+from workbench.units import counted
+from workbench.variant import Variant
+
+_PARTS = {
+    "foreign key": re.compile(r"  CONSTRAINT `(?:[^`]|``)*` FOREIGN KEY "),
+    "FULLTEXT key": re.compile(r"  FULLTEXT KEY "),
+    "spatial key": re.compile(r"  SPATIAL KEY "),
+}
+EVERY_EXTRA = tuple(_PARTS)
+
+
+class Engine(Storage):
+    family = "mysql"
+    lacks: tuple[str, ...] = ()
+    """The parts of a schema that it cannot hold."""
+    log_prefixes: tuple[str, ...] = ()
+
+    def create_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
+        left_out: dict[str, list[str]] = defaultdict(list)
+        tables = []
+        for table in dataset.tables:
+            kept = []
+            for line in table.definitions.split(",\n"):
+                if part := next((part for part in self.lacks if _PARTS[part].match(line)), None):
+                    left_out[part].append(dataset.title_of(table))
+                else:
+                    kept.append(self._reword(line, table))
+            tables.append(replace(table, definitions=",\n".join(kept)))
+        notes = [
+            f"The engine has no {part}s, so those of {', '.join(dict.fromkeys(names))} were left out."
+            for part, names in left_out.items()
+        ]
+        options = self.table_options(instance.server, variant)
+        return notes + DIALECTS[self.family].create_tables(instance, tables, options)
+
+    def prove_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
+        return read_back_tables(instance, dataset, self.table_options(instance.server, variant))
+
+    def is_data(self, path: str, system_folders: set[str]) -> bool:
+        folder, _, name = path.partition("/")
+        return bool(name) and folder not in system_folders
+
+    def is_log(self, path: str) -> bool:
+        return path.startswith(("#innodb_redo/", "ib_logfile", "binlog.", "aria_log", *self.log_prefixes))
+
+    def _reword(self, line: str, table: Table) -> str:
+        """One line of a table's definition, as this storage wants it."""
+        return line
+
+
+def read_back_tables(instance: Instance, dataset: Dataset, options: str) -> list[str]:
+    wanted = _parse(options)
+    for table in dataset.tables:
+        [[engine, row_format, stored]] = instance.query(
+            "SELECT engine, row_format, create_options FROM information_schema.tables "
+            f"WHERE table_schema = {string(table.database)} AND table_name = {string(table.name)}"
+        )
+        actual = _parse(stored) | _parse(f"engine={engine} row_format={row_format}")
+        for option, value in wanted.items():
+            if actual.get(option) != value:
+                raise Failure(f"The table {table.name} has {option} {actual.get(option)}, not {value}.")
+    shown = ", ".join(f"{option} {value}" for option, value in wanted.items())
+    return [f"Read back from {counted(len(dataset.tables), 'table')}: {shown}."]
+
+
+def _parse(options: str) -> dict[str, str]:
+    return dict(re.findall(r"(\w+)=(\w+)", re.sub(r"[`'\"]", "", options.lower())))

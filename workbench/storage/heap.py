@@ -1,0 +1,120 @@
+"""PostgreSQL's tables, in which only long values are compressed."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from workbench.agent.files import Sizes
+from workbench.datasets.prepared import Dataset
+from workbench.dialects import DIALECTS
+from workbench.errors import Failure
+from workbench.servers.base import CLIENT, Layout, Server, Setup
+from workbench.servers.instance import Instance
+from workbench.storage.base import CODEC, Storage
+from workbench.units import counted
+from workbench.variant import Variant
+
+_FIRST_USER_FILE = 16384
+_PAGE_BYTES = 8192
+_LONG_COLUMNS = """SELECT relid::regclass, quote_ident(attname), attstorage
+    FROM pg_stat_user_tables JOIN pg_attribute ON attrelid = relid WHERE attlen = -1 AND attnum > 0"""
+# By autovacuum's own thresholds. It would do the same within a minute, in the middle of another step.
+_DUE = """SELECT relid::regclass FROM pg_stat_user_tables JOIN pg_class ON oid = relid
+    WHERE current_setting('autovacuum')::bool AND ({} OR {} OR {})""".format(
+    *(
+        f"{count} > current_setting('autovacuum_{kind}_threshold')::float "
+        f"+ current_setting('autovacuum_{kind}_scale_factor')::float * GREATEST(reltuples, 0) AND {count} > 0"
+        for count, kind in (
+            ("n_dead_tup", "vacuum"),
+            ("n_ins_since_vacuum", "vacuum_insert"),
+            ("n_mod_since_analyze", "analyze"),
+        )
+    )
+)
+
+
+class Heap(Storage):
+    name = "heap"
+    title = "Heap"
+    help = "PostgreSQL's tables. TOAST compresses a value only where its row exceeds about 2 kB."
+    axes = (CODEC.narrowed("pglz", "lz4", "none", help="The codec of long values. lz4 is the faster."),)
+    family = "postgres"
+    cache_variable = "shared_buffers"
+
+    def setup(self, server: Server, variant: Variant, layout: Layout) -> Setup:
+        return Setup({} if variant["codec"] == "none" else {"default_toast_compression": variant["codec"]})
+
+    def table_options(self, server: Server, variant: Variant) -> str:
+        return "USING heap"
+
+    def create_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
+        options = self.table_options(instance.server, variant)
+        notes = DIALECTS[self.family].create_tables(instance, dataset.tables, options)
+        for table, column, _ in instance.query(_LONG_COLUMNS) if variant["codec"] == "none" else ():
+            instance.query(f"ALTER TABLE {table} ALTER {column} SET STORAGE EXTERNAL", CLIENT)
+        return notes
+
+    def prove_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
+        columns = instance.query(_LONG_COLUMNS)
+        for table, column, strategy in columns:
+            if (strategy == "e") != (variant["codec"] == "none"):
+                raise Failure(f"The column {column} of {table} has the storage strategy {strategy}.")
+        return [f"Read back the TOAST strategy of {counted(len(columns), 'column')}."]
+
+    def prove_data(self, instance: Instance, variant: Variant, dataset: Dataset, files: Sizes) -> list[str]:
+        found = _compressed_values(instance)
+        if others := found.keys() - {variant["codec"]}:
+            raise Failure(f"Values are compressed with {', '.join(others)}, not {variant['codec']}.")
+        return [f"{counted(found.total(), 'value')} compressed{' with ' * bool(found)}{''.join(found)}."]
+
+    def remarks(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
+        if variant["codec"] == "none" or _compressed_values(instance):
+            return []
+        return ["No value is large enough for PostgreSQL to compress, so the codec changes nothing."]
+
+    @contextmanager
+    def flushing(self, instance: Instance) -> Iterator[None]:
+        if self.is_flushed(instance):
+            instance.query("CHECKPOINT")
+        yield
+
+    def is_flushed(self, instance: Instance) -> bool:
+        if due := ", ".join(table for [table] in instance.query(_DUE)):
+            instance.query(f"VACUUM (ANALYZE) {due}")
+            instance.query(
+                "SELECT pg_stat_force_next_flush()" if float(instance.server.version) >= 15 else "SELECT 1"
+            )
+            instance.query("CHECKPOINT")
+        return not due
+
+    def is_data(self, path: str, system_folders: set[str]) -> bool:
+        file = re.match(r"base/\d+/(\d+)", path)
+        return file is not None and int(file[1]) >= _FIRST_USER_FILE
+
+    def is_log(self, path: str) -> bool:
+        return path.startswith("pg_wal/")
+
+    def counters(self, instance: Instance) -> dict[str, int]:
+        totals = {
+            "wal_bytes": "pg_current_wal_insert_lsn() - '0/0'",
+            "wal_file_bytes": "(SELECT SUM(size) FROM pg_ls_waldir())",
+        }
+        if float(instance.server.version) >= 16:
+            totals["pages_written"] = "(SELECT SUM(writes) FROM pg_stat_io WHERE object = 'relation')"
+        [row] = instance.query(f"SELECT {', '.join(totals.values())}")
+        return dict(zip(totals, map(int, row), strict=True))
+
+    def written_by(
+        self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int
+    ) -> dict[str, int]:
+        pages = {"data": moved["pages_written"] * _PAGE_BYTES} if "pages_written" in moved else {}
+        return {"log": moved["wal_bytes"], **pages, "file_growth": max(moved["wal_file_bytes"], 0)}
+
+
+def _compressed_values(instance: Instance) -> Counter[str]:
+    found: Counter[str] = Counter()
+    for table, column, _ in instance.query(_LONG_COLUMNS):
+        listed = instance.query(f"SELECT pg_column_compression({column}), COUNT(*) FROM {table} GROUP BY 1")
+        found.update({codec: int(count) for codec, count in listed if codec})
+    return found

@@ -1,0 +1,36 @@
+"""MyISAM."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from workbench.agent.files import Sizes
+from workbench.datasets.prepared import Dataset
+from workbench.errors import Failure
+from workbench.servers.base import Server
+from workbench.servers.instance import Instance
+from workbench.storage.engine import Engine
+from workbench.variant import Variant
+
+
+class MyISAM(Engine):
+    name = "myisam"
+    title = "MyISAM"
+    help = "Rows in a plain file, with no transactions and no log. The cache holds only its indexes."
+    cache_variable = "key_buffer_size"
+    lacks = ("foreign key",)
+
+    def table_options(self, server: Server, variant: Variant) -> str:
+        return "ENGINE=MyISAM"
+
+    def prove_data(self, instance: Instance, variant: Variant, dataset: Dataset, files: Sizes) -> list[str]:
+        if sum(path.endswith(".MYD") for path in files) < len(dataset.tables):
+            raise Failure("Not every table has a MyISAM data file.")
+        return ["Every table has its MyISAM data file."]
+
+    def remarks(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
+        return ["MyISAM syncs nothing at a commit, so its writes look cheap and a crash can lose them."]
+
+    @contextmanager
+    def flushing(self, instance: Instance) -> Iterator[None]:
+        instance.query("FLUSH LOCAL TABLES")
+        yield

@@ -1,0 +1,46 @@
+"""MyISAM, packed after the load."""
+
+from workbench.agent.files import Sizes
+from workbench.datasets.prepared import Dataset
+from workbench.errors import Failure
+from workbench.servers.base import Server
+from workbench.servers.instance import Instance
+from workbench.storage.myisam import MyISAM
+from workbench.units import counted
+from workbench.variant import Variant
+
+# Packing moves every row, so each index is built again.
+_PACK = """pack=$0 check=$1; shift
+for table; do
+  "$pack" --no-defaults --silent --force "$table" || exit
+  "$check" --no-defaults --silent --recover --quick "$table" || exit
+done"""
+
+
+class PackedMyISAM(MyISAM):
+    name = "myisam-packed"
+    title = "MyISAM packed"
+    help = "myisampack codes each column with a Huffman tree. Packing counts toward the load."
+    read_only = "Packed tables are read-only."
+
+    def why_not(self, server: Server, variant: Variant) -> str | None:
+        return None if server.holds("myisampack") else f"{server.title} has no myisampack."
+
+    def finish_load(self, instance: Instance, files: Sizes, limit_seconds: float) -> float:
+        server, folder = instance.server, instance.layout.data
+        tables = [str(folder / path) for path in files if path.endswith(".MYI")]
+        tools = (server.program("myisampack"), server.program("myisamchk"))
+        instance.query("FLUSH LOCAL TABLES")
+        command = ["env", f"TMPDIR={instance.layout.temporary}", "sh", "-c", _PACK, *tools, *tables]
+        return instance.run_tool("Packing the tables", command, limit_seconds)
+
+    def prove_data(self, instance: Instance, variant: Variant, dataset: Dataset, files: Sizes) -> list[str]:
+        packed = {
+            path: instance.read(path, 0, 3) == b"\xfe\xfe\x08" for path in files if path.endswith(".MYD")
+        }
+        if unpacked := [path for path, is_packed in packed.items() if not is_packed]:
+            raise Failure(f"{unpacked[0]} is not packed.")
+        return [f"On disk, {counted(len(packed), 'data file')} with myisampack's header."]
+
+    def remarks(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
+        return []

@@ -1,0 +1,95 @@
+"""TokuDB: fractal trees with large compressed blocks."""
+
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from workbench.agent.files import Sizes
+from workbench.agent.sql import string
+from workbench.datasets.prepared import Dataset
+from workbench.errors import Failure
+from workbench.servers.base import Layout, Server, Setup
+from workbench.servers.instance import Instance
+from workbench.servers.mysql_family import status
+from workbench.storage.base import CODEC
+from workbench.storage.engine import EVERY_EXTRA, Engine
+from workbench.variant import Variant
+
+_CODECS_ON_DISK = {0: "none", 7: "snappy", 8: "zlib", 9: "quicklz", 10: "lzma", 11: "zlib"}
+_NODE_WRITES = re.compile(r"tokudb_(non)?leaf_nodes_flushed_(to_disk_)?(not_)?checkpoint_bytes")
+
+
+class TokuDB(Engine):
+    name = "tokudb"
+    title = "TokuDB"
+    help = "Fractal trees with 4 MiB compressed blocks. MariaDB 10.5 is the last server that can run it."
+    badge = "discontinued"
+    axes = (CODEC.narrowed("zlib", "lzma", "quicklz", "snappy", "none", help="The codec of each block."),)
+    cache_variable = "tokudb_cache_size"
+    processors = ("x86_64",)
+    lacks = EVERY_EXTRA
+
+    def why_not(self, server: Server, variant: Variant) -> str | None:
+        if server.holds("ha_tokudb.so"):
+            return None
+        return f'{server.title} has no TokuDB, which is discontinued. Set server = "mariadb-10.5".'
+
+    def setup(self, server: Server, variant: Variant, layout: Layout) -> Setup:
+        row_format = "uncompressed" if variant["codec"] == "none" else variant["codec"]
+        allocator = server.path_of("libjemalloc.so.2", "libjemalloc.so.1")
+        return Setup(
+            settings={"tokudb_row_format": f"tokudb_{row_format}", "tokudb_commit_sync": True},
+            defaults={"plugin_maturity": "unknown", "tokudb_fs_reserve_percent": 0},
+            options=("--plugin-load-add=ha_tokudb.so",),
+            # It would refuse to start on a machine that always uses transparent huge pages.
+            environment={"TOKU_HUGE_PAGES_OK": "1", **({"LD_PRELOAD": allocator} if allocator else {})},
+        )
+
+    def table_options(self, server: Server, variant: Variant) -> str:
+        return "ENGINE=TokuDB"
+
+    def prove_data(self, instance: Instance, variant: Variant, dataset: Dataset, files: Sizes) -> list[str]:
+        largest = max(files, key=lambda path: files[path][1])
+        [[node]] = instance.query(
+            "SELECT `offset` FROM information_schema.tokudb_fractal_tree_block_map "
+            f"WHERE internal_file_name = {string('./' + largest)} ORDER BY size DESC LIMIT 1"
+        )
+        # A node's header says where its first part lies; that part's two sizes are followed by its codec.
+        (part,) = struct.unpack("<I", instance.read(largest, int(node) + 24, 4))
+        codec = _CODECS_ON_DISK.get(instance.read(largest, int(node) + part + 8, 1)[0] & 0xF)
+        if codec != variant["codec"]:
+            raise Failure(f"The blocks of {largest} are compressed with {codec}, not {variant['codec']}.")
+        return [f"On disk, the largest block of {largest} has the codec {codec}."]
+
+    def remarks(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
+        return ["TokuDB is discontinued: no current server can run it."]
+
+    def uses_system_cache(self, variables: dict[str, str]) -> bool:
+        return variables.get("tokudb_directio") != "ON"
+
+    @contextmanager
+    def flushing(self, instance: Instance) -> Iterator[None]:
+        instance.query("SET GLOBAL tokudb_checkpoint_on_flush_logs = ON")
+        instance.query("FLUSH LOCAL ENGINE LOGS")
+        yield
+
+    def is_data(self, path: str, system_folders: set[str]) -> bool:
+        return path.endswith(".tokudb")
+
+    def is_log(self, path: str) -> bool:
+        return ".tokulog" in path or super().is_log(path)
+
+    def counters(self, instance: Instance) -> dict[str, int]:
+        return {
+            name.lower(): total for name, total in status(instance.query, "tokudb_", "binlog_bytes").items()
+        }
+
+    def written_by(
+        self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int
+    ) -> dict[str, int]:
+        return {
+            "log": moved["tokudb_logger_writes_bytes"],
+            "data": sum(count for name, count in moved.items() if _NODE_WRITES.fullmatch(name)),
+            "binary_log": moved.get("binlog_bytes_written", 0),
+        }
