@@ -20,7 +20,7 @@ docker load --input /job/images.tar
 
 zfs get -Hp -r -s local all tank > before
 for runtime in docker local; do
-  python3 -m workbench run /job/$runtime.toml --runtime $runtime -o $runtime.json
+  python3 -m workbench run /job/$runtime.toml --runtime $runtime -o $runtime.json 2>&1 | cat  # no live bars
 done
 zfs get -Hp -r -s local all tank > after
 zfs list -H -t all -o name > datasets

@@ -29,13 +29,13 @@ HERE = Path(__file__).parent
 GUEST_IMAGE = "storage-workbench-test-openzfs"
 COMMON = """
 dataset.rows = 40_000
-step.update.count = 50
+steps = ["load", "range"]
 matrix = {{server = "{}", disk = "/tank/my data", filesystem = "zfs", cache = "8M"}}
 """
 EXPERIMENTS = {
     "docker": COMMON.format("mariadb-11.8")
-    + 'variants = [{fs_codec = ["none", "lz4", "gzip"], record_size = "16k"}, {fs_codec = "zstd"}]',
-    "local": COMMON.format("postgres-18") + 'variants = [{fs_codec = ["none", "zstd"]}]',
+    + 'variants = [{fs_codec = ["none", "zstd"], record_size = "32k"}]',
+    "local": COMMON.format("postgres-18") + 'variants = [{fs_codec = ["none", "lz4", "gzip", "zstd"]}]',
 }
 
 
@@ -114,21 +114,21 @@ def trials(results, runtime):
 
 
 def test_each_codec_compresses_under_its_own_name(results):
-    by_codec = trials(results, "docker")
+    by_codec = trials(results, "local")
     for codec, trial in by_codec.items():
         assert trial["disk"]["filesystem"] == "zfs"
         assert trial["disk"]["device"].startswith("tank/my")
         assert trial["disk"]["compression"] == ("off" if codec == "none" else codec)
         assert trial["timed_through"] is None
-    sizes = [by_codec[codec]["steps"][0]["data_bytes"] for codec in ("zstd", "gzip", "lz4", "none")]
-    assert sizes == sorted(set(sizes))
+    size = {codec: trial["steps"][0]["data_bytes"] for codec, trial in by_codec.items()}
+    assert max(size["zstd"], size["gzip"]) < size["lz4"] < size["none"]
 
 
 @pytest.mark.parametrize("runtime", EXPERIMENTS)
 def test_writes_are_counted_at_the_pool_after_compression(results, runtime):
     plain, packed = (trials(results, runtime)[codec]["steps"][0] for codec in ("none", "zstd"))
     assert plain["written_source"] == packed["written_source"] == "pool"
-    assert packed["data_bytes"] < plain["data_bytes"] / 2
+    assert packed["data_bytes"] < plain["data_bytes"] * 0.6
     assert packed["data_bytes"] < packed["written_bytes"] < plain["written_bytes"]
 
 

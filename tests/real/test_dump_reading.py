@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -13,8 +14,9 @@ from support import processes_of
 from workbench.cancel import Cancel
 from workbench.errors import BadInput, Failure
 from workbench.runtimes.base import Limits
-from workbench.servers import SERVERS, settings
-from workbench.servers.instance import ADMIN, CLIENT, Instance
+from workbench.servers import SERVERS
+from workbench.servers.base import ADMIN, CLIENT, Setup
+from workbench.servers.instance import Instance
 
 CLEAN = (
     "DROP TABLE IF EXISTS t;\nCREATE TABLE t (word text);\nINSERT INTO t VALUES ('naïve\nline');\n".encode()
@@ -28,8 +30,8 @@ def instance(runtime, tmp_path_factory):
     disk = tmp_path_factory.mktemp("disk") / "a disk: with, 'odd' ünits"
     disk.mkdir()
     with runtime.session(), runtime.site(server.software, disk, Cancel()) as site:
-        instance = Instance(server, site, Cancel(), print)
-        instance.initialise(settings.COMMON, [], Limits())
+        instance = Instance(server, site, Cancel(), lambda line: None)
+        instance.initialise(Setup(defaults=server.defaults(1, buffered=False)), Limits())
         yield instance
     assert list(disk.iterdir()) == []
 
@@ -90,7 +92,6 @@ def test_a_damaged_file_is_refused_with_the_cause(read, name, content, cause):
         "LOAD DATA LOCAL INFILE '{secret}' INTO TABLE t",
         "LOAD DATA INFILE '{secret}' INTO TABLE t",
         "SELECT 1 INTO OUTFILE '{made}'",
-        "CREATE TABLE elsewhere (id int) DATA DIRECTORY '{made}'",
         "SET @a = 1, GLOBAL general_log_file = '{made}'",
         "PREPARE s FROM 'GRANT FILE ON *.* TO workbench@localhost'; EXECUTE s",
         "PREPARE s FROM 'CREATE DEFINER = root@localhost VIEW v AS SELECT 1'; EXECUTE s",
@@ -105,6 +106,13 @@ def test_a_dump_runs_no_command_and_reaches_no_file(read, write, tmp_path, sql):
         read(CLEAN + sql.format(made=made, secret=secret).encode())
 
     assert not made.exists()
+
+
+def test_a_table_cannot_be_placed_elsewhere(read, instance):
+    elsewhere = instance.layout.private / "elsewhere"  # a place to which the server could write
+    with suppress(BadInput):  # MySQL refuses the clause; MariaDB ignores it
+        read(f"SET innodb_strict_mode = 0; CREATE TABLE far (id int) DATA DIRECTORY '{elsewhere}'")
+    assert instance.volume("sizes", folder=str(elsewhere)) == {}
 
 
 def test_load_file_gives_nothing(read, instance):

@@ -54,6 +54,28 @@ def test_sakila_keeps_every_row_in_every_storage(write, workspace, runtime, inpu
     assert len({trial["steps"][0]["logical_bytes"] for trial in trials}) == 1
 
 
+def test_what_an_engine_cannot_hold_is_left_out_and_listed_but_never_a_row(run, docker, inputs):
+    finished = run(
+        f"""
+        dataset.files = ["{inputs}/sakila-mv-schema.sql", "{inputs}/sakila-mv-data.sql"]
+        step.update.count = 20
+        variants = [
+            {{storage = "myisam-packed"}},  # MySQL reads the dump, so that it has its spatial key
+            {{server = "mariadb-11.8", storage = ["myrocks", "compressed-columns"]}},
+            {{server = "mariadb-10.5", storage = "tokudb"}},
+        ]""",
+        docker,
+    )
+
+    assert_all_done(finished)
+    parts = ("foreign keys", "FULLTEXT keys", "spatial keys")
+    left_out = [[part for part in parts if part in " ".join(trial.notes)] for trial in finished.trials]
+    assert left_out == [["foreign keys"], list(parts), [], list(parts)]
+    for trial in finished.trials:
+        assert sum(table["rows"] for table in trial.tables.values()) == 47_273
+    assert len({trial.step("range").answer for trial in finished.trials}) == 1
+
+
 def test_a_dump_is_prepared_once_by_its_content(run, docker, inputs, tmp_path):
     saved = tmp_path / "chinook.sql.gz"
     saved.write_bytes(gzip.compress((inputs / "Chinook_MySql.sql").read_bytes()))
@@ -73,7 +95,9 @@ def test_a_dump_is_prepared_once_by_its_content(run, docker, inputs, tmp_path):
     assert len(readings) == 1
 
 
-@pytest.mark.parametrize("servers", [["mysql-8.4", "mariadb-11.8"], ["mariadb-11.8", "mysql-8.4"]], ids=min)
+@pytest.mark.parametrize(
+    "servers", [["mysql-8.4", "mariadb-11.8"], ["mariadb-11.8", "mysql-8.4"]], ids=" then ".join
+)
 def test_awkward_values_and_names_survive_on_both_servers(run, docker, write, servers):
     write(AWKWARD, "awkward.sql")
     finished = run(

@@ -27,13 +27,21 @@ def test_a_server_that_cannot_start_fails_only_its_trial(write, workspace, runti
 
 
 def test_a_server_that_dies_fails_only_its_trial_and_keeps_its_finished_steps(run, runtime, workspace):
+    server = "mariadb-11.8" if runtime.name == "docker" else "mysql-8.4"
+
     def kill_in_first_update(event):
         if isinstance(event, Sampled) and (event.position, event.sample.step) == (0, "update"):
             for process in processes_of(scratch_folders(workspace.folder)[0].name):
                 process.kill()
 
     killed, other = run(
-        'repeats = 2\nsteps = ["load", "update"]\ndataset.rows = 1000\nstep.update.count = 50',
+        f"""
+        repeats = 2
+        steps = ["load", "update"]
+        dataset.rows = 1000
+        step.update.count = 50
+        matrix.server = "{server}"
+        """,
         runtime,
         kill_in_first_update,
     ).trials

@@ -29,12 +29,12 @@ class Witness:
         match event:
             case Sampled(position):
                 self.before.setdefault(position, self.device_bytes())
-            case TrialChanged(trial) if trial.steps and trial.position not in self.du:
+            case TrialChanged(trial) if trial.steps and trial.position not in self.written:
                 [scratch] = scratch_folders(self.disk)
                 subprocess.run(["sync", "--file-system", self.disk], check=True)
                 self.written[trial.position] = self.device_bytes() - self.before[trial.position]
-                listed = subprocess.check_output(["du", "-sB1", scratch / "data" / "wiki"])
-                self.du[trial.position] = int(listed.split()[0])
+                if (tables := scratch / "data" / "wiki").exists():
+                    self.du[trial.position] = int(subprocess.check_output(["du", "-sB1", tables]).split()[0])
 
 
 def test_size_agrees_with_du_and_process_writes_with_the_device(run, runtime, volume):
@@ -58,11 +58,36 @@ def test_size_agrees_with_du_and_process_writes_with_the_device(run, runtime, vo
     assert {path.name for path in disk.iterdir()} == {"lost+found", "not ours"}
 
 
-def test_a_trial_alone_on_a_device_is_counted_at_the_device(run, runtime, volume):
+def test_other_engines_are_counted_whole(run, docker, volume):
+    disk, device_bytes = volume
+    (disk / "not ours").touch()
+    witness = Witness(disk, device_bytes)
+
+    finished = run(
+        f"""
+        steps = ["load"]
+        dataset.rows = 400_000
+        matrix = {{server = "mariadb-11.8", disk = "{disk}", cache = "16M"}}
+        variants = [{{storage = ["myrocks", "myisam-packed"]}}, {{server = "postgres-17", threads = 4}}]""",
+        docker,
+        witness,
+    )
+
+    assert_all_done(finished)
+    rocks, _packed, postgres = loads = [trial.step("load") for trial in finished.trials]
+    # myisampack and PostgreSQL's four backends have all exited by the time of the last reading.
+    for position, load in enumerate(loads):
+        assert load.written_source == "process"
+        assert load.written_bytes == pytest.approx(witness.written[position], rel=0.15)
+    assert sum(rocks.written_by.values()) == pytest.approx(rocks.written_bytes, rel=0.10)
+    assert postgres.server_cpu_seconds > postgres.seconds / 4
+
+
+def test_a_trial_alone_on_a_device_is_counted_at_the_device(run, docker, volume):
     disk, device_bytes = volume
     witness = Witness(disk, device_bytes)
 
-    finished = run(LOAD.format(server="mysql-8.4", storages=["innodb"], disk=disk), runtime, witness)
+    finished = run(LOAD.format(server="mariadb-11.8", storages=["innodb"], disk=disk), docker, witness)
 
     load = finished.trials[0].step("load")
     assert load.written_source == "device"

@@ -5,8 +5,7 @@ import pytest
 from support import assert_all_done
 from workbench.events import TrialChanged
 from workbench.records import Status
-from workbench.storage import STORAGES
-from workbench.storage.innodb import InnoDB
+from workbench.runner import Controls, execute
 
 SMALL = 'steps = ["load"]\ndataset.rows = 20_000\n'
 
@@ -44,21 +43,39 @@ def test_page_and_key_block_sizes(run, docker):
     assert small_blocks.step("load").data_bytes < large_blocks.step("load").data_bytes
 
 
-@pytest.mark.parametrize("storage", ["barracuda", "page-compressed"])
-def test_an_option_that_silently_does_nothing_fails_the_trial(run, docker, monkeypatch, storage):
-    from workbench.datasets import schema
-
-    create = schema.create_tables
-    plain = InnoDB().table_options(None, {})
+@pytest.mark.parametrize(
+    ("variant", "sabotage", "complaint"),
+    [
+        ('storage = "barracuda"', {"key_block_size": "4k"}, "has key_block_size 4, not 8"),
+        ('storage = "page-compressed", codec = "lz4"', {"codec": "zlib"}, "with zlib, not lz4"),
+        ("encrypted = true", {"encrypted": False}, "has encrypted None, not yes"),
+        ('storage = "myrocks", codec = "zstd"', {"codec": "snappy"}, "with Snappy, not ZSTD"),
+        ('server = "mariadb-10.5", storage = "tokudb"', {"codec": "none"}, "with none, not zlib"),
+        ('server = "postgres-18", codec = "lz4"', {"codec": "pglz"}, "with pglz, not lz4"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "=" in value else "",
+)
+def test_a_server_that_does_something_else_fails_the_trial(
+    plan, docker, monkeypatch, variant, sabotage, complaint
+):
+    planned = plan(
+        'steps = ["load"]\ndataset = {builtin = "documents", rows = 500}\nmatrix.server = "mariadb-11.8"\n'
+        f"variants = [{{{variant}}}]",
+        docker,
+    )
+    storage = planned.cells[0].storage
+    setup, create = storage.setup, storage.create_tables
     monkeypatch.setattr(
-        schema, "create_tables", lambda instance, data, options: create(instance, data, plain)
+        storage, "setup", lambda server, asked, layout: setup(server, asked | sabotage, layout)
+    )
+    monkeypatch.setattr(
+        storage, "create_tables", lambda server, asked, data: create(server, asked | sabotage, data)
     )
 
-    [trial] = run(f'{SMALL}matrix = {{server = "mariadb-11.8", storage = "{storage}"}}', docker).trials
+    [trial] = execute(planned, docker, lambda event: None, Controls()).trials
 
     assert (trial.status, trial.steps) == (Status.FAILED, ())
-    assert "The table pagecounts has" in trial.reason
-    assert STORAGES[storage].title in trial.label
+    assert complaint in trial.reason
 
 
 def test_threads_share_the_work_and_give_the_same_answers(run, docker):

@@ -1,7 +1,12 @@
+from collections import Counter
+from dataclasses import replace
+
 import pytest
 
 from workbench.errors import BadInput
+from workbench.filesystems.disks import Disk
 from workbench.runtimes.local import LocalRuntime
+from workbench.spec.reading import presets
 
 
 def labels(planned):
@@ -46,11 +51,25 @@ def test_settings_are_an_axis(plan):
         ('storage = "barracuda", page_size = "64k"', "pages of 16k or less"),
         ('storage = "barracuda", page_size = "4k"', "larger than the page"),
         ('storage = "page-compressed", codec = "lzma"', "MySQL 8.4 cannot compress pages with lzma"),
-        ('storage = "page-compressed", codec = "zstd", server = "mariadb-11.8"', "with zstd"),
+        ('storage = "page-compressed", codec = "zstd", server = "mariadb-11.8"', "has no codec zstd"),
         ('storage = "page-compressed", page_size = "4k"', "cannot shrink"),
         ('storage = "innodb", codec = "lz4"', "InnoDB has no codec"),
         ('server = "mariadb-11.8"', "only in Docker"),
         ('memory = "1G"', "limits need Docker"),
+        ('storage = "myrocks"', "MySQL 8.4 has no MyRocks"),
+        ('storage = "tokudb", server = "mariadb-11.8"', "discontinued"),
+        ('storage = "compressed-columns"', "Only MariaDB"),
+        ('storage = "heap"', "is for PostgreSQL"),
+        ('storage = "innodb", server = "postgres-18"', "is for MySQL"),
+        ('storage = "myisam", encrypted = true', "MyISAM has no encrypted"),
+        ('filesystem = "ext4", fs_codec = "zstd"', "ext4 has no fs_codec"),
+        ('filesystem = "btrfs", fs_codec = "lz4"', "btrfs has no fs_codec lz4"),
+        ('filesystem = "zfs", fs_codec = "lz4"', "zfs-fuse has no lz4"),
+        ('filesystem = "zfs", fs_codec = "zstd"', "zfs-fuse has no zstd"),
+        ('filesystem = "zfs", storage = "page-compressed"', "punches holes"),
+        ('filesystem = "zfs"', "It takes Docker"),
+        ('image = "mysql:8.0"', "only in Docker"),
+        ('storage = "page-compressed", encrypted = true', "unless innodb_doublewrite is off"),
         ("cpus = 1", "limits need Docker"),
     ],
 )
@@ -58,6 +77,38 @@ def test_an_impossible_cell_is_skipped_with_its_reason(plan, group, reason):
     possible, impossible = plan(f"variants = [{{}}, {{{group}}}]", LocalRuntime()).cells
     assert possible.skipped is None
     assert reason in impossible.skipped
+
+
+def test_the_study_is_53_variants_and_a_control(plan):
+    cells = plan(presets()["compression-study"].read_text()).cells
+    families = Counter((cell.storage.name, cell.filesystem.name, cell.server.name) for cell in cells)
+    assert families.pop(("innodb", "folder", "mariadb-10.5")) == 1
+    assert (families.total(), families["innodb", "zfs", "mariadb-11.8"]) == (53, 24)
+    assert {cell.variant.get("fs_codec") for cell in cells if cell.skipped} == {"lz4"}
+
+
+def test_a_server_brings_its_own_plain_storage_and_an_image_its_server(plan):
+    planned = plan('variants = [{server = "postgres-17"}, {image = "registry.example/mariadb:10.11"}]')
+    assert [(cell.server.product, cell.storage.name) for cell in planned.cells] == [
+        ("PostgreSQL", "heap"),
+        ("MariaDB", "innodb"),
+    ]
+
+
+def test_tokudb_is_skipped_where_the_processor_cannot_run_it(plan):
+    arm = LocalRuntime()
+    arm.processor = "aarch64"
+    [cell] = plan('matrix = {server = "mariadb-10.5", storage = "tokudb"}', arm).cells
+    assert cell.skipped == "TokuDB runs only on x86_64, not on aarch64."
+
+
+def test_on_openzfs_every_codec_is_planned_but_no_log_device(plan, monkeypatch):
+    under = Disk.under
+    monkeypatch.setattr(Disk, "under", lambda folder: replace(under(folder), filesystem="zfs"))
+    planned = plan('matrix = {filesystem = "zfs", fs_codec = "zstd", slog = [false, true]}')
+    plain, with_log = planned.cells
+    assert (plain.skipped, plain.mounting.timed_through, planned.warnings) == (None, None, ())
+    assert "never changed" in with_log.skipped
 
 
 def test_a_disk_in_memory_is_refused(plan):

@@ -18,7 +18,7 @@ CLEAN = '[matrix]\nserver = "mysql-8.4"\nstorage = "barracuda"\nkey_block_size =
     ],
 )
 def test_other_spellings_give_the_same_variants(plan, saved):
-    assert plan(saved).cells == plan(CLEAN).cells
+    assert [cell.variant for cell in plan(saved).cells] == [plan(CLEAN).cells[0].variant]
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,11 @@ def test_other_spellings_give_the_same_variants(plan, saved):
         ('matrix.settings.bind-address = "0.0.0.0"', "matrix.settings.bind-address", "private"),
         ("matrix.settings.skip_grant_tables = 1", "matrix.settings.skip_grant_tables", "private"),
         ('matrix.settings.general_log_file = "../x"', "matrix.settings.general_log_file", "path"),
+        ('matrix.settings.archive_command = "true"', "matrix.settings.archive_command", "private"),
+        ('matrix.image = "my db"', "matrix.image", "mariadb:11.4"),
+        ('matrix.encrypted = "maybe"', "matrix.encrypted", "neither true nor false"),
+        ('matrix.slog = "fast"', "matrix.slog", "does not exist"),
+        ('matrix.fs_codec = "zst"', "matrix.fs_codec", 'The nearest is "zstd"'),
         ('matrix.settings."a b" = 1', "matrix.settings.a b", "not the name"),
     ],
 )

@@ -1,14 +1,19 @@
+from importlib import import_module
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from workbench.datasets.wiki_rows import generate
 
 from workbench.agent import rows
+from workbench.datasets import BUILTINS
+from workbench.datasets.generators.wiki import generate
 
 
 def test_null_and_its_lookalike_stay_apart():
     values, binary = [None, b"\\N", b"it's\t%b", None, b"\0\xff"], [False, False, False, True, True]
     line = b"\t".join(map(rows.encode, values, binary)) + b"\n"
-    assert rows.as_sql(line, binary) == rb"(NULL,'\\N','it''s\t%b',NULL,X'00ff')"
+    assert rows.as_sql(line, binary, "mysql") == rb"(NULL,'\\N','it''s\t%b',NULL,X'00ff')"
+    assert rows.as_sql(line, binary, "postgres") == rb"(NULL,E'\\N',E'it''s\t%b',NULL,decode('00ff','hex'))"
 
 
 @settings(derandomize=True, deadline=None)
@@ -24,11 +29,23 @@ def test_the_parts_of_a_file_hold_each_row_once(tmp_path_factory, values, parts)
     assert all(batch.endswith(b"\n") for batch in batches)
 
 
-def test_wiki_follows_its_seed_and_has_the_study_s_shape():
+@pytest.mark.parametrize("name", BUILTINS)
+def test_a_generator_follows_its_seed_and_its_table(name):
+    module, kind = import_module(f"workbench.datasets.generators.{name}"), BUILTINS[name]
+    text, again, other = (b"".join(module.generate(2000, seed)) for seed in (1, 1, 2))
+
+    assert text == again != other
+    table = [line.split(b"\t") for line in text.splitlines()]
+    assert {len(row) for row in table} == {len(kind.table.columns)}
+    assert len({tuple(row[: len(kind.table.key)]) for row in table}) == 2000
+    assert len(text) == pytest.approx(kind(2000).rough_bytes(), rel=0.15)
+
+
+def test_the_built_in_tables_have_the_study_s_shape():
+    assert len(BUILTINS["metrics"].table.columns) == 134
     text = b"".join(generate(2400, seed=1))
-    assert text == b"".join(generate(2400, seed=1)) != b"".join(generate(2400, seed=2))
     table = [line.split(b"\t") for line in text.splitlines()]
     assert [int(row[0]) for row in table] == list(range(1, 2401))
     times = [(row[1], int(row[2])) for row in table]
     assert times == sorted(times)
-    assert sum(len(row[4]) for row in table) / len(table) > 65
+    assert sum(len(row[4]) for row in table) / len(table) > 70

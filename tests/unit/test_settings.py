@@ -1,7 +1,10 @@
 import pytest
 
 from workbench.errors import Failure
-from workbench.servers.settings import as_options, prove
+from workbench.servers import SERVERS
+from workbench.servers.mysql_family import as_options
+
+prove = SERVERS["mysql-8.4"].prove
 
 
 def test_settings_become_single_arguments():

@@ -1,8 +1,12 @@
+from datetime import UTC, datetime
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QLabel
 
+from workbench.probe import last_probe
 from workbench.spec.matrix import expand
+from workbench.spec.plan import make_plan
 from workbench.spec.reading import load_experiment, presets
 from workbench_ui import theme
 
@@ -46,7 +50,7 @@ def test_typed_toml_changes_the_controls_and_a_mistake_blocks_the_run(window):
 
 
 @pytest.mark.parametrize("name", presets())
-def test_switching_a_storage_on_and_off_leaves_a_preset_as_it_was(window, click, name):
+def test_switching_a_storage_off_and_on_leaves_the_others_as_they_were(window, click, name):
     design = window.design
     design.open(presets()[name])
     before = expand(design.editor.experiment)
@@ -60,10 +64,51 @@ def test_switching_a_storage_on_and_off_leaves_a_preset_as_it_was(window, click,
         assert storage in {variant["storage"] for variant in expand(design.editor.experiment)}
 
 
+@pytest.mark.parametrize("storage", ["myrocks", "tokudb", "compressed-columns", "heap"])
+def test_a_storage_brings_a_server_that_has_it(window, click, workspace, storage):
+    click(window.design.storage.boxes[storage])
+    added = make_plan(window.design.editor.experiment, None, workspace).cells[-1]
+    assert (added.storage.name, added.skipped) == (storage, None)
+
+
+def test_a_filesystem_brings_its_axes_and_takes_them_away(window, click):
+    design, chips = window.design, window.design.disks.chips
+    assert not chips["record_size"].isVisible()
+
+    click(chips["filesystem"].chips["zfs"])
+    click(chips["record_size"].chips["16k"])
+    assert {variant.get("record_size") for variant in expand(design.editor.experiment)} == {
+        None,
+        "16k",
+        "128k",
+    }
+
+    click(chips["filesystem"].chips["zfs"])
+    assert "record_size" not in design.editor.text
+
+
+def test_the_picker_lists_the_disks_and_probes_one(window, click, qtbot):
+    picker = window.design.disks.picker
+    click(window.design.disks.disk_button)
+    assert picker.table.item(0, 0).text() == "The workspace"
+    assert {disk.device for disk in picker.disks[1:]} >= {picker.disks[0].device}
+    began = datetime.now(UTC)
+
+    click(picker.probe_button)
+
+    qtbot.waitUntil(lambda: not picker.bridge.busy, timeout=300_000)
+    probe = last_probe(picker.disks[0])
+    assert probe.taken > began
+    assert f"{probe.fsync_per_second:,.0f}/s" in [one.text() for one in picker.findChildren(QLabel)]
+    picker.reject()
+
+
 def test_disks_settings_and_sql_are_saved_with_the_experiment(window, click, qtbot, choose_file, tmp_path):
     design = window.design
     choose_file(tmp_path)
-    click(design.server.disk_button)
+    click(design.disks.disk_button)
+    click(design.disks.picker.folder_button)
+    click(design.disks.picker.use_button)
     qtbot.keyClicks(design.server.new_setting, "innodb_io_capacity = 200, 2000")
     qtbot.keyClick(design.server.new_setting, Qt.Key.Key_Return)
     design.sql.texts["range"].setPlainText('SELECT \'"""\'\nFROM pagecounts')

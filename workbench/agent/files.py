@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -32,6 +33,21 @@ def evict(folder: str, names: list[str] | None = None) -> None:
             os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
 
 
+def keep_evicting_new(folder: str, stop: threading.Event) -> None:
+    """Drop each file from the cache once, as it appears.
+
+    A log segment that was just filled with zeros lies there in large pages, and Linux would charge the
+    server a whole one for each commit.
+    """
+    seen: set[Path] = set()
+    while not stop.wait(0.01):
+        with suppress(FileNotFoundError):
+            for file in {file for file in Path(folder).iterdir() if file.name.isalnum()} - seen:
+                with opened(file) as descriptor:
+                    os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+                seen.add(file)
+
+
 def sync(folder: Path) -> None:
     """Write out everything pending on the folder's filesystem."""
     with opened(folder) as descriptor:
@@ -49,7 +65,8 @@ def mount_of(folder: Path) -> list[str]:
         details = Path(f"/proc/self/fdinfo/{descriptor}").read_text()
     mount_id = re.findall(r"mnt_id:\s*(\d+)", details)[0]
     mounts = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
-    return next(line for line in mounts if line.startswith(f"{mount_id} ")).split(" ")
+    fields = next(line for line in mounts if line.startswith(f"{mount_id} ")).split(" ")
+    return [field.replace("\\040", " ") for field in fields]
 
 
 def libc(function: str, *arguments: object) -> int:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -76,11 +77,18 @@ class Service:
     def query(self, user: str, sql: str) -> list[list[str | None]]:
         return self._sessions[user].fetch(sql)
 
-    def prepare_load(self, login: Login, clients: list[list[dict[str, Any]]]) -> None:
-        self._load = Load(login, clients)
+    def prepare_load(self, login: Login, clients: list[list[dict[str, Any]]], segments: str | None) -> None:
+        self._load, self._load_ended = Load(login, clients), threading.Event()
+        if segments:
+            threading.Thread(
+                target=files.keep_evicting_new, args=(segments, self._load_ended), daemon=True
+            ).start()
 
     def await_load(self, seconds: float) -> dict[str, Any]:
-        return self._load.wait(seconds)
+        tally = self._load.wait(seconds)
+        if tally["finished"]:
+            self._load_ended.set()
+        return tally
 
     def read_dump(self, admin: str, login: Login, paths: list[str]) -> list[str]:
         return DumpReader(self._sessions[admin], login, self._progress).read(paths)

@@ -72,6 +72,13 @@ def _of_trial(trial: Trial) -> Iterator[str]:
         yield "The data fits in the cache, which hides what compression costs. Lower cache, or add rows."
     if trial.uses_system_cache and "memory" not in trial.variant:
         yield "The engine also lives off the system's file cache. Set memory to bound it."
+    if trial.uses_system_cache and any(step.written_source == "process" for step in trial.steps):
+        yield (
+            "Its buffered writes were counted at the process, which for updates can be far from what "
+            'reached the disk. Set filesystem = "ext4" to count at a device.'
+        )
+    if load and trial.variant.get("fs_codec", "none") != "none" and load.written_by:
+        yield "The engine's account of its writes is from before the filesystem compressed them."
     for step in trial.steps:
         if step.not_applicable:
             yield f"The step {step.name} does not apply. {step.not_applicable}"

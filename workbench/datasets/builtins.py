@@ -76,7 +76,7 @@ def _columns(**types: str) -> list[Column]:
 class Wiki(Generated):
     name = "wiki"
     help = "Hourly page-view counts: narrow rows with long titles."
-    row_bytes = 112
+    row_bytes = 108
     table = _table(
         "wiki",
         "pagecounts",
@@ -111,7 +111,7 @@ FLAGS = ("full_scans", "full_joins", "filesorts")
 class Metrics(Generated):
     name = "metrics"
     help = "Query statistics: 134 numeric columns, many of them zero."
-    row_bytes = 480
+    row_bytes = 415
     table = _table(
         "metrics",
         "query_metrics",
@@ -139,7 +139,7 @@ class Metrics(Generated):
 class Documents(Generated):
     name = "documents"
     help = "JSON threads of comments, from a few hundred bytes to tens of kilobytes."
-    row_bytes = 2800
+    row_bytes = 2700
     table = _table(
         "documents",
         "threads",

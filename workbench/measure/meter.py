@@ -45,7 +45,13 @@ class Meter:
     ) -> tuple[StepResult, Tally]:
         instance, server = self._instance, self._instance.server
         clients = work.clients(int(self._variant["threads"]), dataset_folder)
-        self._agent.call("prepare_load", login=instance.login(CLIENT, *work.session), clients=clients)
+        segments = self._storage.segment_folder
+        self._agent.call(
+            "prepare_load",
+            login=instance.login(CLIENT, *work.session),
+            clients=clients,
+            segments=segments and str(instance.layout.data / segments),
+        )
         self._settle(lambda reading: None)  # what came before is not this step's
         # Start-up reads the log into large cache pages, and Linux would count a whole one for each commit.
         self._agent.call("evict", folder=str(instance.layout.data), names=list(self._logs(self._read())))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -42,8 +43,8 @@ def probe_disk(disk: Disk, progress: LineSink, cancel: Cancel) -> DiskProbe:
             cancel,
             600,
         )
-    found = DiskProbe(
-        str(disk.folder), disk.device, disk.filesystem, disk.model, disk.kind, datetime.now(UTC), **figures
+    found = _PROBE.validate_python(
+        {**asdict(disk), "folder": str(disk.folder), "taken": datetime.now(UTC), **figures}
     )
     draft = _entry(disk).with_suffix(".draft")
     draft.write_bytes(_PROBE.dump_json(found))

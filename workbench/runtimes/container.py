@@ -76,6 +76,7 @@ class Container:
                 yield from lines
             yield from filter(None, unfinished.values())
         finally:
+            self._stream._response.close()  # docker-py keeps it alive through the stream
             self._stream.close()
             self._socket.close()
 

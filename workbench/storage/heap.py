@@ -40,6 +40,7 @@ class Heap(Storage):
     help = "PostgreSQL's tables. TOAST compresses a value only where its row exceeds about 2 kB."
     axes = (CODEC.narrowed("pglz", "lz4", "none", help="The codec of long values. lz4 is the faster."),)
     family = "postgres"
+    segment_folder = "pg_wal"
     cache_variable = "shared_buffers"
 
     def setup(self, server: Server, variant: Variant, layout: Layout) -> Setup:

@@ -25,6 +25,13 @@ PAGE_SIZE = Axis(
     offered=("4k", "8k", "16k", "32k", "64k"),
     label="{} pages",
 )
+_WHILE_SETTLING = {
+    "innodb_io_capacity_max": 200_000,  # at its default pace, MariaDB writes only 3 MiB a second
+    "innodb_io_capacity": 100_000,
+    "innodb_max_dirty_pages_pct_lwm": 0,
+    "innodb_max_dirty_pages_pct": 0,
+    "innodb_purge_rseg_truncate_frequency": 1,  # or an idle MySQL keeps purged history for two minutes
+}
 _HISTORY = "SELECT count FROM information_schema.innodb_metrics WHERE name = 'trx_rseg_history_len'"
 
 
@@ -56,19 +63,13 @@ class InnoDB(Engine):
 
     @contextmanager
     def flushing(self, instance: Instance) -> Iterator[None]:
-        # Without the last, an idle MySQL takes two minutes to drop the history that it has purged.
-        eager = {
-            "innodb_max_dirty_pages_pct_lwm": 0,
-            "innodb_max_dirty_pages_pct": 0,
-            "innodb_purge_rseg_truncate_frequency": 1,
-        }
-        [usual] = instance.query("SELECT " + ", ".join(f"@@{name}" for name in eager))
-        for name, value in eager.items():
+        [usual] = instance.query("SELECT " + ", ".join(f"@@{name}" for name in _WHILE_SETTLING))
+        for name, value in _WHILE_SETTLING.items():
             instance.query(f"SET GLOBAL {name} = {value}")
         if isinstance(instance.server, MariaDB):  # 10.5 purges nothing while it is idle, unless asked to
             instance.query("SET GLOBAL innodb_max_purge_lag_wait = 0")
         yield
-        for name, text in reversed(list(zip(eager, usual, strict=True))):
+        for name, text in reversed(list(zip(_WHILE_SETTLING, usual, strict=True))):
             instance.query(f"SET GLOBAL {name} = {text}")
 
     def is_flushed(self, instance: Instance) -> bool:

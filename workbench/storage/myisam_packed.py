@@ -28,7 +28,7 @@ class PackedMyISAM(MyISAM):
 
     def finish_load(self, instance: Instance, files: Sizes, limit_seconds: float) -> float:
         server, folder = instance.server, instance.layout.data
-        tables = [str(folder / path) for path in files if path.endswith(".MYI")]
+        tables = [str(folder / path.removesuffix(".MYI")) for path in files if path.endswith(".MYI")]
         tools = (server.program("myisampack"), server.program("myisamchk"))
         instance.query("FLUSH LOCAL TABLES")
         command = ["env", f"TMPDIR={instance.layout.temporary}", "sh", "-c", _PACK, *tools, *tables]

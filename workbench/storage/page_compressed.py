@@ -8,6 +8,7 @@ from workbench.errors import Failure
 from workbench.servers.base import Layout, Server, Setup
 from workbench.servers.instance import Instance
 from workbench.servers.mariadb import MariaDB
+from workbench.servers.settings import means_the_same, spell
 from workbench.storage.base import CODEC
 from workbench.storage.innodb import InnoDB
 from workbench.units import format_bytes, parse_size
@@ -34,6 +35,13 @@ class PageCompressed(InnoDB):
             )
         if variant["page_size"] == "4k":
             return "Space is saved in whole 4k filesystem blocks, so a 4k page cannot shrink."
+        doublewrite = spell(variant.get("settings.innodb_doublewrite", True))
+        if (
+            variant["encrypted"]
+            and not isinstance(server, MariaDB)
+            and not means_the_same(doublewrite, "off")
+        ):
+            return "MySQL punches no holes into encrypted pages unless innodb_doublewrite is off."
         return super().why_not(server, variant)
 
     def setup(self, server: Server, variant: Variant, layout: Layout) -> Setup:
@@ -56,7 +64,7 @@ class PageCompressed(InnoDB):
             )
         allocated_bytes, length_bytes = files[largest]
         if allocated_bytes >= length_bytes:
-            raise Failure(f"{largest} has no holes: this filesystem cannot punch them, so nothing is saved.")
+            raise Failure(f"{largest} has no holes, so nothing is saved. Can this filesystem punch them?")
         holes = f"{format_bytes(allocated_bytes)} allocated of {format_bytes(length_bytes)}"
         return [*proof, f"On disk, {largest} has {codec} pages and holes: {holes}."]
 

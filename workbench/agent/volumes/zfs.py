@@ -99,7 +99,7 @@ class OpenZfsDataset(_Dataset):
     def __init__(self, scratch: Path, stack: ExitStack, properties: dict[str, str]) -> None:
         self.home = scratch / "volume"
         self.home.mkdir()
-        parent = files.mount_of(scratch)[-2].replace("\\040", " ")
+        parent = files.mount_of(scratch)[-2]
         self._name = f"{parent}/{scratch.name}"
         self._create({**properties, "mountpoint": "legacy"})  # so it is mounted only where we see it
         stack.callback(self._destroy)
@@ -108,10 +108,14 @@ class OpenZfsDataset(_Dataset):
 
     def device_counters(self) -> dict[str, int] | None:
         with suppress(ChildProcessError, ValueError):  # OpenZFS has these from 2.2 on
+            # Only the disks themselves count; mirrors and other groups of them say 0.
             listed = tool(
-                "zpool", "get", "-Hp", "-o", "value", "read_bytes,write_bytes", self._pool, "root-0"
+                "zpool", "get", "-Hp", "-o", "value", "read_bytes,write_bytes", self._pool, "all-vdevs"
             )
-            return dict(zip(("read_bytes", "written_bytes"), map(int, listed.split()), strict=True))
+            counts = list(map(int, listed.split()))
+            return (
+                {"read_bytes": sum(counts[::2]), "written_bytes": sum(counts[1::2])} if any(counts) else None
+            )
         return None
 
     def sync(self) -> None:

@@ -1,0 +1,71 @@
+"""Images of the user's, shaped like the stock ones: an entrypoint, volumes, and less inside than ours."""
+
+import io
+import secrets
+
+import pytest
+
+from workbench.cancel import Cancel
+from workbench.records import Status
+from workbench.runtimes import images
+from workbench.servers import SERVERS
+
+STOCK = """
+ENTRYPOINT ["false"]
+VOLUME ["/var/lib/mysql", "/var/lib/postgresql"]
+USER 999
+"""
+
+
+@pytest.fixture
+def derive(docker):
+    made = []
+
+    def derive(server, change):
+        software = SERVERS[server].software
+        docker.install(software, print, Cancel())
+        made.append(f"example-{secrets.token_hex(4)}:1")
+        recipe = io.BytesIO(f"FROM {images.tag(software)}\n{change}{STOCK}".encode())
+        assert not any(
+            "error" in line for line in docker.api.build(fileobj=recipe, tag=made[-1], rm=True, decode=True)
+        )
+        return made[-1]
+
+    yield derive
+    for name in made:
+        docker.api.remove_image(name)
+
+
+def test_an_image_is_probed_and_runs_what_it_holds(run, docker, derive):
+    mariadb = derive(
+        "mariadb-11.8", "RUN rm /usr/lib/mysql/plugin/ha_rocksdb.so /usr/lib/mysql/plugin/provider_lzo.so"
+    )
+    postgres = derive("postgres-17", "ENV PATH=/usr/bin:/bin")
+    volumes, anonymous = {volume["Name"] for volume in docker.api.volumes()["Volumes"] or ()}, set()
+
+    def watch(event):
+        anonymous.update(one["Name"] for one in docker.api.volumes()["Volumes"] or () if not one["Labels"])
+
+    lz4, lzo, rocks, heap, mistaken, absent = run(
+        f"""
+        steps = ["load"]
+        dataset.rows = 5000
+        matrix.server = "mariadb-11.8"
+        variants = [
+            {{image = "{mariadb}", storage = "page-compressed", codec = ["lz4", "lzo"]}},
+            {{image = "{mariadb}", storage = "myrocks"}},
+            {{server = "postgres-18", image = "{postgres}"}},
+            {{image = ["{postgres}", "example-absent:1"]}},
+        ]""",
+        docker,
+        watch,
+    ).trials
+
+    assert (lz4.status, heap.status) == (Status.DONE, Status.DONE), (lz4.reason, heap.reason)
+    assert heap.server_version.startswith("17.")
+    assert (lzo.status, rocks.status) == (Status.SKIPPED, Status.SKIPPED)
+    assert "cannot compress pages with lzo" in lzo.reason
+    assert rocks.reason == f"The image {mariadb} has no MyRocks."
+    assert "holds PostgreSQL, not MariaDB" in mistaken.reason
+    assert "has no image example-absent:1" in absent.reason
+    assert anonymous <= volumes

@@ -1,0 +1,42 @@
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from support import made_up_run, made_up_trial, workbench
+from workbench.analysis.disk import doubts
+from workbench.records import DiskProbe
+from workbench.report.as_html import render_html
+
+HONEST = DiskProbe(
+    "/d", "/dev/sda", "ext4", "<Model>", "HDD", datetime.now(UTC), 58, 120, {1: 90}, {1: 150}, True
+)
+
+
+@pytest.mark.parametrize(
+    ("changes", "doubt"),
+    [
+        ({}, None),
+        ({"fsync_per_second": 4000}, "4,000 syncs a second are more than a spinning disk"),
+        ({"writes_per_second": {1: 4651}}, "4,651 random writes"),
+        ({"kind": "NVMe SSD", "fsync_per_second": 7380}, None),
+        ({"kind": "SSD", "fdatasync_per_second": 90_000}, "volatile"),
+        ({"punches_holes": False}, "page compression saves nothing"),
+    ],
+)
+def test_only_a_rate_that_the_medium_cannot_reach_is_doubted(changes, doubt):
+    found = doubts(replace(HONEST, **changes))
+    assert [doubt in text for text in found] == ([True] if doubt else [])
+
+
+def test_a_report_carries_the_probe():
+    probe = replace(HONEST, fsync_per_second=4000)
+    page = render_html(replace(made_up_run(made_up_trial(0)), disk_probes=(probe,)))
+    for text in ("&lt;Model&gt;, HDD", "4,000/s", "not measured", "a cache answers them"):
+        assert text in page
+
+
+@pytest.mark.parametrize(("folder", "cause"), [("/dev/shm", "is in memory"), ("/var/tnp", '"/var/tmp"')])
+def test_a_folder_that_cannot_be_probed_is_bad_input(folder, cause):
+    ended = workbench("probe", folder)
+    assert (ended.returncode, cause in ended.stderr) == (2, True)
