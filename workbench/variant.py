@@ -51,6 +51,10 @@ class Option:
     badge: str = ""
     axes: tuple[Axis, ...] = ()
 
+    @property
+    def defaults(self) -> Variant:
+        return {axis.name: axis.default for axis in self.axes if axis.default is not None}
+
 
 def truth(value: Any) -> bool:
     word = str(value).strip().lower()

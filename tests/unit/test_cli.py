@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from support import workbench
+from support import CHECKOUT, workbench
 
 
 def test_plan_lists_every_variant_and_starts_nothing(write, workspace):
@@ -39,6 +39,11 @@ def test_bad_input_exits_2_and_starts_nothing(write, workspace, tmp_path, argume
     assert ended.returncode == 2
     assert message in ended.stderr
     assert not workspace.folder.exists()
+
+
+def test_the_reference_is_what_the_options_declare():
+    """Renew it with: workbench options > docs/options.md"""
+    assert (CHECKOUT / "docs" / "options.md").read_text() == workbench("options").stdout
 
 
 def test_a_report_needs_a_run(workspace, tmp_path):

@@ -67,4 +67,4 @@ def apply(theme: Theme) -> None:
     app.setStyle("Fusion")
     app.setPalette(palette)
     sheet = Template((RESOURCES / "window.qss").read_text(encoding="utf-8"))
-    app.setStyleSheet(sheet.substitute(asdict(theme)))
+    app.setStyleSheet(sheet.substitute(asdict(theme), resources=RESOURCES.as_posix()))

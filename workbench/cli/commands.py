@@ -37,6 +37,7 @@ from workbench.runtimes.base import Runtime
 from workbench.spec.locations import existing_folder
 from workbench.spec.plan import Plan, make_plan
 from workbench.spec.reading import load_experiment
+from workbench.spec.reference import reference
 from workbench.store import Store
 from workbench.variant import nested, one_of
 
@@ -161,6 +162,12 @@ def probe(
         print(json.dumps(asdict(found) | {"warnings": doubts(found)}, indent=1, default=datetime.isoformat))
     else:
         print_probe(disk, found)
+
+
+@app.command()
+def options() -> None:
+    """List the presets, servers, storage options and filesystems, with their axes."""
+    print(reference(), end="")
 
 
 @app.command()

@@ -49,8 +49,7 @@ def _runtime(name: str, disk: Disk) -> None:
             )
             _line(True, f"{server.title} {state}.")
     for filesystem in FILESYSTEMS.values():
-        defaults = {axis.name: axis.default for axis in filesystem.axes if axis.default is not None}
-        if privileges := filesystem.mounting(defaults, disk, 0).volume.privileges:
+        if privileges := filesystem.mounting(filesystem.defaults, disk, 0).volume.privileges:
             reason = runtime.why_not(next(iter(SERVERS.values())).software, Limits(), privileges)
             _line(not reason, f"{filesystem.title}: {reason or f'it can {privileges.purpose}.'}")
 

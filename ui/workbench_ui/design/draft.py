@@ -5,11 +5,10 @@ from typing import Any
 
 import tomlkit
 
-from workbench.servers import SERVERS
 from workbench.spec.axes import STORAGE_AXES
 from workbench.spec.experiment import Choices, Experiment
 from workbench.spec.matrix import servers_in, storages_in
-from workbench.storage import STORAGES
+from workbench.storage import STORAGES, servers_with
 from workbench.variant import Value
 
 
@@ -62,13 +61,7 @@ def with_storage_choices(experiment: Experiment, storage: str, axis: str, values
 
 def _server_for(name: str, matrix: Choices) -> Choices:
     """A server of its own, for a storage that none of the matrix's servers has."""
-    storage = STORAGES[name]
-    plain = {axis.name: axis.default for axis in storage.axes if axis.default is not None}
-    able = [
-        one.name
-        for one in SERVERS.values()
-        if one.family == storage.family and not storage.why_not(one, plain)
-    ]
+    able = servers_with(STORAGES[name])
     return {} if "image" in matrix or set(able) & set(servers_in(matrix)) else {"server": (able[0],)}
 
 

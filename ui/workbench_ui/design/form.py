@@ -61,9 +61,9 @@ class AxesForm(Form):
         for name, chips in self.chips.items():
             default = chips.axis.default
             overridden = all(name in group for group in experiment.groups)
-            chips.show_values(
-                () if overridden else experiment.matrix.get(name, () if default is None else (default,))
-            )
+            shared = experiment.matrix.get(name, () if default is None else (default,))
+            in_groups = (value for group in experiment.groups for value in group.get(name, ()))
+            chips.show_values(dict.fromkeys(in_groups) if overridden else shared)
             chips.setEnabled(not overridden)
             chips.setToolTip(PER_GROUP if overridden else "")
 

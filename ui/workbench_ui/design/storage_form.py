@@ -33,7 +33,7 @@ class StorageForm(Form):
             summary.setProperty("role", "muted")
             summary.setMinimumHeight(24)
             self._options[name] = self._axes_of(storage)
-            title = row(box, *([label(storage.badge, "badge")] if storage.badge else []), STRETCH, spacing=2)
+            title = row(box, *([label(storage.badge, "badge")] if storage.badge else []), STRETCH, spacing=6)
             self.add_row(holding(title), column(summary, self._options[name], spacing=0))
 
     def refresh(self) -> None:

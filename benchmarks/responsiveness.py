@@ -1,0 +1,92 @@
+"""How long the window takes to open, how long `quick` takes in it, and how the window feels meanwhile.
+
+Each figure stands beside a yardstick from the same sitting: a bare Qt window, and the window at rest.
+Run it on an idle machine with the servers installed: xvfb-run .venv/bin/python benchmarks/responsiveness.py
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from workbench.analysis.figures import SIZE
+from workbench.paths import Workspace
+from workbench_ui.window import Window
+
+TICK_MS = 10
+OPENING = """
+import os
+from PySide6.QtWidgets import QApplication, QWidget
+app = QApplication()
+{}
+window.show()
+while not window.windowHandle().isExposed():
+    app.processEvents()
+window.repaint()
+os._exit(0)
+"""
+WINDOWS = {
+    "bare Qt": "window = QWidget()",
+    "ours": "from workbench_ui.window import Window, Workspace; window = Window(Workspace.locate())",
+}
+
+
+def opening() -> None:
+    seconds: dict[str, list[float]] = {name: [] for name in WINDOWS}
+    for _ in range(7):
+        for name, making in WINDOWS.items():
+            began = time.monotonic()
+            subprocess.run([sys.executable, "-c", OPENING.format(making)], check=True)
+            seconds[name].append(time.monotonic() - began)
+    bare, ours = map(statistics.median, seconds.values())
+    print(f"Opening: {ours:.2f} s, {ours / bare:.1f} times a bare Qt window's {bare:.2f} s")
+
+
+def stalls_ms(until) -> list[float]:
+    """How late each tick of the event loop came."""
+    loop, timer, ticks = QEventLoop(), QTimer(interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer), []
+    timer.timeout.connect(lambda: (ticks.append(time.monotonic()), until() and loop.quit()))
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return sorted(max((later - earlier) * 1000 - TICK_MS, 0) for earlier, later in pairwise(ticks))
+
+
+def running(workspace: Workspace, runtime: str) -> None:
+    window = Window(workspace)
+    window.show()
+    rested = time.monotonic() + 5
+    at_rest = stalls_ms(lambda: time.monotonic() > rested)
+    window.design.matrix.runtime_choice = runtime
+    began, first_bar = time.monotonic(), []
+
+    def ended() -> bool:
+        if not first_bar and any(one.spread(SIZE) for one in window.run_page.cards[0].bars.variants):
+            first_bar.append(time.monotonic() - began)
+        return not window.bridge.busy
+
+    window.design.matrix.run_button.click()
+    during = stalls_ms(ended)
+    print(f"{runtime}: {window.run_page.status.text()}")
+    print(f"  first bar after {first_bar[0]:.0f} s, all after {time.monotonic() - began:.0f} s")
+    for name, stalls in (("at rest", at_rest), ("during the run", during)):
+        print(f"  stalls {name}: p99 {stalls[len(stalls) * 99 // 100]:.0f} ms, longest {stalls[-1]:.0f} ms")
+    if picture := os.environ.get("SCREENSHOT"):
+        window.grab().save(picture)
+    window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        os.environ["WORKBENCH_WORKSPACE"] = folder
+        opening()
+        app = QApplication()
+        for name in sys.argv[1:] or ("local", "docker"):
+            running(Workspace(Path(folder, name)), name)

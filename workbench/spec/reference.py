@@ -1,0 +1,77 @@
+"""The reference of all options, in Markdown, from their own declarations."""
+
+from collections.abc import Iterable, Iterator
+
+from workbench.datasets import BUILTINS
+from workbench.filesystems import FILESYSTEMS
+from workbench.servers import SERVERS
+from workbench.spec.axes import SHARED_AXES
+from workbench.spec.reading import load_experiment, presets
+from workbench.storage import STORAGES, servers_with
+from workbench.variant import Axis, Option, Value
+from workbench.workloads import STEPS
+
+
+def reference() -> str:
+    return "\n\n".join(_sections()) + "\n"
+
+
+def _sections() -> Iterator[str]:
+    yield "# Options"
+    yield "`workbench options` prints this page from the code. A default is in bold."
+    yield "## Presets"
+    yield _table(
+        ("Preset", "Question"), ((f"`{name}`", load_experiment(name).question) for name in presets())
+    )
+    yield "## Datasets"
+    yield _table(
+        ("`builtin`", "Rows", "Bytes a row"),
+        ((f"`{name}`", kind.help, f"about {kind.row_bytes:,}") for name, kind in BUILTINS.items()),
+    )
+    yield "## Steps"
+    yield _table(
+        ("Step", "Does", "Keys of `[step.NAME]`"),
+        ((f"`{name}`", step.help, _values(step.options)) for name, step in STEPS.items()),
+    )
+    yield "## Servers"
+    yield _table(
+        ("`server`", "From", "Runtimes"),
+        (
+            (f"`{name}`", "conda-forge", "docker, local")
+            if server.software.conda_packages
+            else (f"`{name}`", f"Debian {server.software.suite}", "docker")
+            for name, server in SERVERS.items()
+        ),
+    )
+    yield "## Storage"
+    for storage in STORAGES.values():
+        processors = f", on {', '.join(storage.processors)}" if storage.processors else ""
+        yield from _option(storage, f" Servers: {_values(servers_with(storage))}{processors}.")
+    yield "## Filesystems"
+    for filesystem in FILESYSTEMS.values():
+        yield from _option(filesystem, "")
+    yield "## Axes of every variant"
+    yield _axes(SHARED_AXES.values(), "For example")
+
+
+def _option(option: Option, more: str) -> Iterator[str]:
+    yield f"### `{option.name}`" + (f" ({option.badge})" if option.badge else "")
+    yield option.help + more
+    if option.axes:
+        yield _axes(option.axes, "Values")
+
+
+def _axes(axes: Iterable[Axis], heading: str) -> str:
+    rows = ((f"`{axis.name}`", _values(axis.offered, axis.default), axis.help) for axis in axes)
+    return _table(("Axis", heading, "Meaning"), rows)
+
+
+def _values(values: Iterable[Value], default: Value | None = None) -> str:
+    def typed(value: Value) -> str:
+        return f"`{str(value).lower() if isinstance(value, bool) else value}`"
+
+    return ", ".join(f"**{typed(value)}**" if value == default else typed(value) for value in values)
+
+
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ("---",) * len(headings), *rows))
