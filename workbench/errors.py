@@ -1,4 +1,4 @@
-"""The three ways in which work ends early."""
+"""The ways in which work ends early."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -10,6 +10,10 @@ class BadInput(Exception):
 
 class Failure(Exception):
     """A server, tool or check failed; the message names the cause."""
+
+
+class Impossible(Failure):
+    """A variant turned out to be unable to hold the dataset, so it is skipped."""
 
 
 class Cancelled(Exception):

@@ -108,6 +108,15 @@ def test_a_dump_runs_no_command_and_reaches_no_file(read, write, tmp_path, sql):
     assert not made.exists()
 
 
+def test_the_other_product_s_collations_and_modes_are_adapted(read, instance):
+    notes = read(
+        "SET sql_mode = 'STRICT_TRANS_TABLES,NO_AUTO_CREATE_USER,TIME_TRUNCATE_FRACTIONAL';"
+        "CREATE TABLE foreign_born (a text COLLATE utf8mb4_uca1400_as_cs) COLLATE=utf8mb4_ja_0900_as_cs_ks;"
+    )
+    assert "utf8mb4_bin was used" in notes[0]
+    assert "utf8mb4_bin" in instance.query("SHOW CREATE TABLE dataset.foreign_born")[0][1]
+
+
 def test_a_table_cannot_be_placed_elsewhere(read, instance):
     elsewhere = instance.layout.private / "elsewhere"  # a place to which the server could write
     with suppress(BadInput):  # MySQL refuses the clause; MariaDB ignores it

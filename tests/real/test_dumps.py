@@ -8,6 +8,7 @@ import pytest
 
 from support import assert_all_done, workbench
 from workbench.events import Progress
+from workbench.records import Status
 
 AWKWARD = r"""
 SET NAMES utf8mb4, sql_mode = 'NO_AUTO_VALUE_ON_ZERO';
@@ -115,6 +116,26 @@ def test_awkward_values_and_names_survive_on_both_servers(run, docker, write, se
         "keyless": {"rows": 3},
         "nothing": {"rows": 0},
     }
+
+
+def test_a_key_too_long_for_the_engine_is_cut_or_the_variant_skipped(run, docker, write):
+    write(
+        "CREATE TABLE t (id varchar(200) PRIMARY KEY, word varchar(255), KEY (word)) CHARSET utf8mb4;"
+        "CREATE TABLE log (line text); INSERT INTO t VALUES ('a', 'b');"
+        "INSERT INTO log VALUES (REPEAT('x', 1000));",
+        "long.sql",
+    )
+    finished = run(
+        'steps = ["load", "range"]\ndataset.files = "long.sql"\nmatrix.server = "mariadb-11.8"\n'
+        'variants = [{storage = "myisam"}, {page_size = "4k", server = "mysql-8.4"}]',
+        docker,
+    )
+
+    cut, skipped = finished.trials
+    assert (finished.status, cut.status, skipped.status) == (Status.DONE, Status.DONE, Status.SKIPPED)
+    assert "A key of t was cut to a prefix" in cut.notes[0]
+    assert "key was too long" in skipped.reason
+    assert "FROM `log`" in finished.sql["range"]  # the largest, although it has no key
 
 
 def test_a_broken_dump_is_bad_input(write, workspace, local):

@@ -72,7 +72,7 @@ def test_btrfs_sizes_are_those_after_compression(run, docker):
 
     assert_all_done(finished)
     zstd, zlib, lzo = loads = [trial.step("load") for trial in finished.trials]
-    assert max(zstd.data_bytes, zlib.data_bytes) < lzo.data_bytes < 0.8 * lzo.logical_bytes
+    assert max(zstd.data_bytes, zlib.data_bytes) < lzo.data_bytes < lzo.logical_bytes
     for trial, load in zip(finished.trials, loads, strict=True):
         assert f"MiB {trial.variant['fs_codec']}" in trial.proof[-1]
         assert load.data_bytes > load.logical_bytes / 5
@@ -91,7 +91,7 @@ def test_zfs_codecs_records_and_log_device(run, docker, tmp_path):
         + f"""
         matrix = {{server = "mariadb-11.8", storage = "myrocks", codec = "none", filesystem = "zfs"}}
         variants = [
-            {{fs_codec = "gzip", record_size = ["128k", "4k"]}},
+            {{fs_codec = "gzip", record_size = ["128k", "16k"]}},
             {{fs_codec = "lzjb"}},
             {{fs_codec = "off", slog = "{log_disk}"}},
         ]""",

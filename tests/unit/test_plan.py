@@ -111,6 +111,18 @@ def test_on_openzfs_every_codec_is_planned_but_no_log_device(plan, monkeypatch):
     assert "never changed" in with_log.skipped
 
 
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('step.range.table = "pagecount"', 'step.range.table: .* "pagecounts"'),
+        ("step.update.sql = \"UPDATE t SET a = '{x}' WHERE id = {idd}\"", 'step.update.sql: .*"idd".* "id"'),
+    ],
+)
+def test_a_step_is_checked_against_a_built_in_table(plan, text, complaint):
+    with pytest.raises(BadInput, match=complaint):
+        plan(text)
+
+
 def test_a_disk_in_memory_is_refused(plan):
     with pytest.raises(BadInput, match="disk: /dev/shm is in memory"):
         plan('matrix.disk = "/dev/shm"')

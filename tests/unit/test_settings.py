@@ -7,6 +7,16 @@ from workbench.servers.mysql_family import as_options
 prove = SERVERS["mysql-8.4"].prove
 
 
+def test_a_number_that_became_zero_was_ignored_and_not_rounded():
+    with pytest.raises(Failure, match="a = 0, not 2"):
+        prove({"a": 2}, {"a": "0"})
+
+
+def test_postgres_s_own_units_are_no_rounding():
+    proven = SERVERS["postgres-18"].prove({"a": 1024, "b": "100k"}, {"a": "1GB", "b": "104kB"})
+    assert [setting.rounded for setting in proven.values()] == [False, True]
+
+
 def test_settings_become_single_arguments():
     options = as_options({"a_b": "1 GiB", "c": False, "d": "x y; z", "log_bin": "off"})
     assert options == ["--a-b=1073741824", "--c=OFF", "--d=x y; z", "--skip-log-bin"]

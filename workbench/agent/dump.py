@@ -17,7 +17,7 @@ from pymysql.constants import ER, SERVER_STATUS
 from workbench.agent.mysql import connection_of, describe
 from workbench.agent.script import ScriptError, Statement, split
 from workbench.agent.session import Login, ServerError, Session, open_session
-from workbench.agent.sql import SYSTEM_DATABASES, grant_database, identifier
+from workbench.agent.sql import SYSTEM_DATABASES, grant_database, identifier, nearest_collation
 
 DEFAULT_DATABASE = "dataset"
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
@@ -96,10 +96,22 @@ class DumpReader:
             if self._admit(statement.sql):
                 self._execute(statement)
         except pymysql.MySQLError as error:
-            if error.args[0] != ER.EMPTY_QUERY:
+            if (adapted := self._adapt(statement.sql, describe(error))) != statement.sql:
+                self._run(Statement(statement.line, adapted))
+            elif error.args[0] != ER.EMPTY_QUERY:
                 raise ScriptError(statement.line, describe(error)) from None
         except ServerError as error:
             raise ScriptError(statement.line, str(error)) from None
+
+    def _adapt(self, sql: bytes, error: str) -> bytes:
+        """Without the collation or SQL mode that only the dump's own server has, if that was the error."""
+        if unknown := re.match(r"Unknown collation: '(\w+)'", error):
+            nearest = nearest_collation(unknown[1])
+            self._note(f"The collation {unknown[1]} is unknown to the reading server; {nearest} was used.")
+            return re.sub(rb"\b%b\b" % unknown[1].encode(), nearest.encode(), sql)
+        if unknown := re.match(r"Variable 'sql_mode' can't be set to the value of '(\w+)'", error):
+            return re.sub(rb"\b%b\b,?" % unknown[1].encode(), b"", sql)
+        return sql
 
     def _admit(self, sql: bytes) -> bool:
         """Whether to run the statement. A database that it names becomes the account's own."""
@@ -132,7 +144,7 @@ class DumpReader:
         # Dumps switch strict mode off, so the server only warns when it damages a value.
         for _, code, message in self._session.fetch("SHOW WARNINGS") if warned else ():
             if int(code or 0) == ER.TRUNCATED_WRONG_VALUE_FOR_FIELD and "string value" in str(message):
-                raise ScriptError(statement.line, f"{message}. The file is not in the encoding it declares.")
+                raise ScriptError(statement.line, f"{message}. Is the file in the encoding that it declares?")
             if int(code or 0) in (ER.WARN_DATA_TRUNCATED, ER.WARN_DATA_OUT_OF_RANGE):
                 self._note("The server cut some values that did not fit their columns.")
 

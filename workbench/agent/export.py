@@ -1,5 +1,6 @@
 """Turn what a throwaway server holds into a prepared dataset: row files and their description."""
 
+import ctypes
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +23,10 @@ _PROGRAMS = f"""
     UNION ALL SELECT 'TRIGGER', trigger_schema, trigger_name, action_order
         FROM information_schema.triggers WHERE trigger_schema {_OWN}
     ORDER BY position"""
+_NOT_CARRIED_OVER = f"""
+    SELECT IF(table_type = 'SEQUENCE', 'Sequences were', 'System versioning and its history rows were')
+        FROM information_schema.tables WHERE table_type IN ('SEQUENCE', 'SYSTEM VERSIONED')
+    UNION SELECT 'Events were' FROM information_schema.events WHERE event_schema {_OWN}"""
 
 
 def export(session: Session, folder: Path, progress: Callable[[str], None]) -> dict[str, Any]:
@@ -37,7 +42,8 @@ def export(session: Session, folder: Path, progress: Callable[[str], None]) -> d
         table = _describe(session, database, name) | {"collation": collation, "file": f"{number}.tsv"}
         tables.append(table | _save_rows(session, table, folder / table["file"]))
     programs = [_program(session, *row[:3]) for row in _text(session, _PROGRAMS)]
-    return {"tables": tables, "programs": programs}
+    notes = [f"{what} left out." for [what] in _text(session, _NOT_CARRIED_OVER)]
+    return {"tables": tables, "programs": programs, "notes": notes}
 
 
 def _describe(session: Session, database: str, name: str) -> dict[str, Any]:
@@ -79,20 +85,34 @@ def _describe(session: Session, database: str, name: str) -> dict[str, Any]:
 
 
 def _save_rows(session: Session, table: dict[str, Any], path: Path) -> dict[str, int]:
-    selected = ", ".join(identifier(column["name"]) for column in table["columns"])
+    floats = [
+        position for position, column in enumerate(table["columns"]) if column["type"].startswith("float")
+    ]
+    # As a double, because the server prints only six digits of a FLOAT, which holds more.
+    selected = ", ".join(
+        identifier(column["name"]) + " + 0e0" * (position in floats)
+        for position, column in enumerate(table["columns"])
+    )
     order = f" ORDER BY {', '.join(map(identifier, table['key']))}" if table["key"] else ""
     binary = [column["binary"] for column in table["columns"]]
     binary_positions = [position for position, is_binary in enumerate(binary) if is_binary]
     count = binary_bytes = 0
     with path.open("wb") as file, connection_of(session).cursor(SSCursor) as cursor:
         cursor.execute(f"SELECT {selected} FROM {identifier(table['database'], table['name'])}{order}")
-        for row in cursor:
+        for row in map(list, cursor):
+            for position in floats:
+                row[position] = row[position] and _shortest_float(float(row[position]))
             file.write(b"\t".join(map(rows.encode, row, binary)) + b"\n")
             count += 1
             for position in binary_positions:
                 binary_bytes += len(row[position] or b"")
     # Hexadecimal doubles binary values in the file; they count once.
     return {"rows": count, "logical_bytes": path.stat().st_size - binary_bytes}
+
+
+def _shortest_float(value: float) -> bytes:
+    texts = (b"%.*g" % (digits, value) for digits in range(6, 10))
+    return next(text for text in texts if ctypes.c_float(float(text)).value == value)
 
 
 def _program(session: Session, kind: str, database: str, name: str) -> dict[str, str]:

@@ -11,6 +11,12 @@ def string(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
 
 
+def nearest_collation(collation: str) -> str:
+    """One that every server has: binary where accents or case count, or keys would find duplicates."""
+    charset, *traits = collation.split("_")
+    return f"{charset}_{'bin' if {'as', 'cs', 'bin'} & set(traits) else 'unicode_520_ci'}"
+
+
 def grant_database(database: str, user: str) -> str:
     """All rights within one database. In a grant, `_` and `%` would match other names."""
     pattern = database.replace("\\", "\\\\").replace("_", "\\_").replace("%", "\\%")

@@ -6,11 +6,12 @@ tally; the first such line starts the work.
 
 import hashlib
 import json
+import re
 import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from workbench.agent.session import Deadlock, Outcome, ServerError, Session, ope
 from workbench.agent.tally import Tally, bucket_of
 
 Statement = tuple[bytes, int]  # the SQL, and how many operations it stands for
+_FRACTION = re.compile(rb"-?\d+\.\d{5,}(e[-+]?\d+)?")
 
 
 class Client(threading.Thread):
@@ -59,13 +61,21 @@ class Client(threading.Thread):
         self._buckets[bucket_of(seconds)] += 1
         tally.changed_rows += outcome.changed_rows
         if outcome.rows is not None:
-            tally.answer = hashlib.sha256(repr(sorted(map(repr, outcome.rows))).encode()).hexdigest()[:16]
+            tally.answer = _digest(outcome.rows)
 
     def _attempt(self, sql: bytes) -> Outcome | None:
         try:
             return self._session.execute(sql)
         except Deadlock:
             return None
+
+
+def _digest(answer: Sequence[Sequence[bytes | None]]) -> str:
+    """Long fractions are rounded: the last digits of a sum of floats depend on the order of its rows."""
+    rounded = (
+        [f"{float(one):.9g}" if one and _FRACTION.fullmatch(one) else one for one in row] for row in answer
+    )
+    return hashlib.sha256(repr(sorted(map(repr, rounded))).encode()).hexdigest()[:16]
 
 
 def _statements(task: dict[str, Any]) -> Iterator[Statement]:

@@ -68,6 +68,8 @@ class TerminalProgress(Progress):
             results.print(f"{trial.label}: {step.not_applicable or shown}")
         if trial.status is Status.FAILED:
             errors.print(f"{trial.label} failed. {trial.reason}", style="red")
+        if trial.status is Status.SKIPPED:
+            results.print(f"{trial.label} is skipped. {trial.reason}", style="yellow")
         if trial.status is Status.RUNNING and earlier.status is Status.PENDING:
             statuses = [other.status for other in self._run.trials if other.status is not Status.SKIPPED]
             ended, left = sum(not status.is_open for status in statuses), seconds_left(self._run)

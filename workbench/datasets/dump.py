@@ -74,5 +74,5 @@ class Dump(Source):
             if not any(table["rows"] for table in exported["tables"]):
                 raise BadInput(f"{self.title} holds no rows. List the schema and the data under `files`.")
             site.collect(site.folder / "rows", folder)
-        notes = [f"The dump was read by {reader.title}.", *notes]
+        notes = [f"The dump was read by {reader.title}.", *notes, *exported["notes"]]
         TypeAdapter(Manifest).validate_python({**exported, "notes": notes}).save(folder)

@@ -1,7 +1,7 @@
 """A dataset in the form that trials load: row files, and a manifest that describes them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -87,8 +87,10 @@ class Dataset:
     def own_sql(self, family: str, step: str) -> str | None:
         return self.manifest.sql.get(family, {}).get(step)
 
-    def rows_at(self, table: Table, fractions: Iterable[float], family: str) -> list[dict[str, str]]:
-        """The rows that lie this far into the table, each as SQL literals by column name."""
+    def rows_at(
+        self, table: Table, fractions: Iterable[float], names: Container[str], family: str
+    ) -> list[dict[str, str]]:
+        """The rows that lie this far into the table, each as the SQL literals of these columns."""
         path = self.folder / table.file
         size = path.stat().st_size
         found = []
@@ -99,7 +101,13 @@ class Dataset:
                     file.seek(0)
                     line = file.readline()
                 values = zip(table.columns, line[:-1].split(b"\t"), strict=True)
-                found.append({column.name: _literal(column, value, family) for column, value in values})
+                found.append(
+                    {
+                        column.name: _literal(column, value, family)
+                        for column, value in values
+                        if column.name in names
+                    }
+                )
         return found
 
 

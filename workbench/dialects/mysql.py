@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from workbench.agent.sql import grant_database, identifier, string
+from workbench.agent.sql import grant_database, identifier, nearest_collation, string
 from workbench.datasets.prepared import Column, Dataset, Program, Table
 from workbench.dialects.base import Dialect
-from workbench.errors import Failure
+from workbench.errors import Failure, Impossible
 from workbench.servers.base import CLIENT
 from workbench.servers.instance import Instance
+
+_KEY_TOO_LONG = "1071"
+# A key or a row too long for the engine, or partitions or a column type that it lacks.
+_BEYOND_THE_ENGINE = re.compile(r"\(error (1070|1071|1118|1178|1478|1709|1910)\)$")
 
 
 class MySQLDialect(Dialect):
@@ -39,15 +43,20 @@ class MySQLDialect(Dialect):
     def create_tables(self, instance: Instance, tables: Iterable[Table], options: str) -> list[str]:
         for statement in self.load_session:
             instance.query(statement, CLIENT)
-        collations = _Collations(instance)
+        collations, notes = _Collations(instance), []
         for table in tables:
             sql = f"CREATE TABLE {self.name(table)} (\n{table.definitions}\n) COLLATE {table.collation}"
             try:
                 _enter(instance, table.database)
                 instance.query(f"{collations.adapt(sql)} {options}\n{table.partitioning}", CLIENT)
             except Failure as failure:
-                raise Failure(f"The table {table.name} cannot be created: {failure}") from failure
-        return list(collations.notes)
+                kind = Impossible if _BEYOND_THE_ENGINE.search(str(failure)) else Failure
+                raise kind(f"The table {table.name} cannot be created: {failure}") from failure
+            cuts = {
+                text for _, code, text in instance.query("SHOW WARNINGS", CLIENT) if code == _KEY_TOO_LONG
+            }
+            notes += [f"A key of {table.name} was cut to a prefix. {text}." for text in cuts]
+        return notes + collations.notes
 
     def create_programs(self, instance: Instance, dataset: Dataset) -> list[str]:
         collations = _Collations(instance)
@@ -97,10 +106,6 @@ class _Collations:
             try:
                 self._instance.query(f"SELECT CONVERT('' USING {charset}) COLLATE {collation}")
             except Failure:
-                # Binary where accents or case count, so that a unique key finds no new duplicates.
-                nearest = "bin" if re.search(r"_(as|cs|bin)(_|$)", collation) else "unicode_520_ci"
-                self._replacements[collation] = f"{charset}_{nearest}"
-                self.notes.append(
-                    f"The server lacks the collation {collation}; {charset}_{nearest} was used."
-                )
+                nearest = self._replacements[collation] = nearest_collation(collation)
+                self.notes.append(f"The server lacks the collation {collation}; {nearest} was used.")
         return self._replacements[collation]

@@ -57,6 +57,10 @@ class Btrfs(_PrivateVolume):
     kind = "Btrfs"
     formatting = ("mkfs.btrfs", "-q")
 
+    def why_not(self, variant: Variant, disk: Disk) -> str | None:
+        direct = "direct" in str(variant.get("settings.innodb_flush_method")).lower()
+        return "btrfs does not compress direct writes." if direct and variant["fs_codec"] != "none" else None
+
     def mounting(self, variant: Variant, disk: Disk, size_bytes: int) -> Mounting:
         plain = super().mounting(variant, disk, size_bytes)
         if variant["fs_codec"] == "none":
@@ -85,7 +89,9 @@ class Btrfs(_PrivateVolume):
         stored = _by_codec(instance, files)
         if variant["fs_codec"] == "none" or stored.get("none", 0) <= sum(stored.values()) / 2:
             return []
-        return ["btrfs left most of the data uncompressed, because it did not shrink."]
+        return [
+            "btrfs left most of the data uncompressed: it does not shrink, or was written with direct I/O."
+        ]
 
     def _options(self, variant: Variant) -> str:
         # Forced, because btrfs otherwise gives up on a whole file after one block that does not shrink.

@@ -31,7 +31,7 @@ RECORD_SIZE = Axis(
     "The unit that ZFS compresses. Larger ones compress better, but a small change rewrites a whole one.",
     size_among(_RECORD_SIZES),
     default="128k",
-    offered=_RECORD_SIZES[1:6],
+    offered=_RECORD_SIZES,
     label="{} records",
 )
 SLOG = Axis(
@@ -71,7 +71,7 @@ class Zfs(Filesystem):
         properties = {**_properties(variant), "atime": "off"}
         if disk.filesystem == "zfs":
             return Mounting(
-                Volume("OpenZfsDataset", {"properties": properties}, _OPENZFS),
+                Volume("OpenZfsDataset", {"properties": properties}, _OPENZFS, parent_dataset=disk.device),
                 buffered=True,
                 counted_at="pool",
                 hides_process_writes=True,
@@ -108,6 +108,12 @@ class Zfs(Filesystem):
         return [
             f"ZFS reports a compressratio of {instance.volume('describe')['compressratio']}, logs included."
         ]
+
+    def remarks(self, instance: Instance, variant: Variant, files: Sizes) -> list[str]:
+        ratio = float(instance.volume("describe")["compressratio"].removesuffix("x"))
+        return ["ZFS saved next to nothing: this data does not shrink."] * (
+            variant["fs_codec"] != "none" and ratio < 1.05
+        )
 
 
 def _properties(variant: Variant) -> dict[str, str]:

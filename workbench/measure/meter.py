@@ -146,7 +146,9 @@ class Meter:
                 earlier = self._read()
                 time.sleep(REST_SECONDS)
                 sample(now := self._read())
-                if flushed and now.has_rested_since(earlier) and storage.is_flushed(instance):
+                busy = now.process["cpu_seconds"] - earlier.process["cpu_seconds"] > REST_SECONDS / 10
+                rested = now.has_rested_since(earlier) and not (busy and storage.compacts)
+                if flushed and rested and storage.is_flushed(instance):
                     return True
         return False
 

@@ -24,8 +24,8 @@ class Bench:
     equipment: "Equipment"
     emit: Listener
     learn_machine: Callable[[dict[str, str | int]], None]
-    answers: dict[tuple[str, str], tuple[str, str]] = field(default_factory=dict)
-    """By family and step: the first answer, and the label of the variant that gave it."""
+    answers: dict[tuple[object, ...], tuple[str, str]] = field(default_factory=dict)
+    """For each question: the first answer, and the label of the variant that gave it."""
 
 
 class Equipment:
@@ -57,14 +57,14 @@ class Equipment:
                 )
         return self._servers.setdefault(planned, planned)
 
-    def dataset(self) -> Dataset:
+    def dataset(self, reader: Server) -> Dataset:
         plan = self._plan
         self._emit(Progress("Preparing the dataset"))
         return plan.experiment.dataset.prepare(
             Workshop(
                 self._runtime,
-                plan.reader,
-                lambda: self.server(plan.reader),
+                reader,
+                lambda: self.server(reader),
                 plan.workspace,
                 lambda text: self._emit(Progress(text)),
                 self._cancel,

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from shlex import quote
 
 from workbench.cancel import Cancel
 from workbench.datasets.source import UNFINISHED
@@ -31,6 +32,10 @@ def clean(workspace: Workspace, caches: bool = False) -> Iterator[str]:
             scratch.sweep()
             if scratch.path.exists():
                 raise Failure(f"{scratch.path} cannot be removed. Check its permissions.")
+            if scratch.dataset_remains():
+                raise Failure(
+                    f"A dataset is left. Remove it with: sudo zfs destroy -r {quote(str(scratch.dataset))}"
+                )
             if existed:
                 yield f"scratch folder {scratch.path}"
         folders = list(workspace.datasets.glob(f"{UNFINISHED}*"))

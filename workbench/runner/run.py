@@ -37,7 +37,7 @@ def execute(plan: Plan, runtime: Runtime, listener: Listener, controls: Controls
 def prepare_dataset(plan: Plan, runtime: Runtime, listener: Listener, cancel: Cancel) -> Dataset:
     """Prepare the dataset ahead of a run, so that its SQL can be seen."""
     with _machine(runtime, listener, cancel):
-        return Equipment(plan, runtime, listener, cancel).dataset()
+        return Equipment(plan, runtime, listener, cancel).dataset(plan.reader)
 
 
 def probe_alone(disk: Disk, listener: Listener, cancel: Cancel) -> DiskProbe:
@@ -68,7 +68,10 @@ class _Execution:
             raise
         else:
             failed = any(trial.status is Status.FAILED for trial in self._run.trials)
-            self._end(Status.FAILED if failed else Status.DONE, None)
+            if failed or any(trial.status is not Status.SKIPPED for trial in self._run.trials):
+                self._end(Status.FAILED if failed else Status.DONE, None)
+            else:
+                self._end(Status.FAILED, "No variant can hold this dataset.")
         return self._run
 
     def _set_up(self) -> Bench:
@@ -78,7 +81,10 @@ class _Execution:
         for trial in self._run.trials:
             if obstacle := obstacles.get(trial.variant_index):
                 self._emit(TrialChanged(replace(trial, status=obstacle[0], reason=obstacle[1])))
-        dataset = equipment.dataset()
+        ready = [plan.cells[index] for index, obstacle in obstacles.items() if not obstacle]
+        if not ready:
+            raise Failure(f"No variant can run here. {next(filter(None, obstacles.values()))[1]}")
+        dataset = equipment.dataset(ready[0].server)
         facts = DatasetFacts(
             plan.experiment.dataset.title,
             len(dataset.tables),

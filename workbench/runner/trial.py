@@ -1,12 +1,13 @@
 """A trial's life: a fresh server, the proof, each step, and nothing left behind."""
 
 import time
+import traceback
 from dataclasses import replace
 from typing import Any
 
 from workbench.cancel import Cancel
 from workbench.dialects import DIALECTS
-from workbench.errors import Cancelled, Failure
+from workbench.errors import Cancelled, Failure, Impossible
 from workbench.events import Logged, Progress, Sampled, TrialChanged
 from workbench.filesystems.disks import concern
 from workbench.measure.meter import Meter
@@ -47,8 +48,12 @@ class TrialRunner:
                 self._stage("Cleaning up")
         except Cancelled:
             status, reason = Status.CANCELLED, "Stopped by the user."
+        except Impossible as impossible:
+            status, reason = Status.SKIPPED, str(impossible)
         except (Failure, OSError) as failure:  # Docker's errors are OSErrors
             status, reason = Status.FAILED, str(failure)
+        except Exception as error:  # a fault of ours must not cost the other trials
+            status, reason = Status.FAILED, f"Unexpected: {error!r}\n{traceback.format_exc()}"
         log = "\n".join(self._instance.log) if self._instance else ""
         self._update(status=status, reason=reason, seconds=time.monotonic() - self._began, log=log)
 
@@ -128,9 +133,10 @@ class TrialRunner:
 
     def _compare(self, step: str, answer: str | None) -> None:
         if answer:
-            first_answer, first_label = self._bench.answers.setdefault(
-                (self._server.family, step), (answer, self._trial.label)
-            )
+            # An engine that could not update has other rows from then on.
+            history = tuple(done.name for done in self._trial.steps if done.changed_rows)
+            question = (self._server.family, step, history)
+            first_answer, first_label = self._bench.answers.setdefault(question, (answer, self._trial.label))
             if answer != first_answer:
                 raise Failure(f"The step {step} gave another answer here than on {first_label}.")
 

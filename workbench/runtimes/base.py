@@ -69,6 +69,7 @@ class Volume:
     privileges: Privileges | None = None
     log_disk: Path | None = None
     """A disk on which it needs a second scratch folder."""
+    parent_dataset: str | None = None
     denies_fallocate: bool = False
 
 
@@ -174,7 +175,7 @@ class Runtime(ABC):
     ) -> Iterator[Site]:
         volume = volume or Volume()
         with ExitStack() as stack:
-            scratch = stack.enter_context(Scratch.reserve(disk))
+            scratch = stack.enter_context(Scratch.reserve(disk, volume.parent_dataset))
             log_scratch = stack.enter_context(Scratch.reserve(volume.log_disk)) if volume.log_disk else None
             site = self._open_site(SiteOrder(software, volume, scratch, log_scratch, cancel, stack))
             call = site.agent.call

@@ -152,7 +152,9 @@ class _DockerSite(Site):
         )
         lines = container.start()
         if on_volume:
-            self.agent.call("graft_volume", pid=int(next(line for line in lines if line.isdigit())))
+            if not (pid := next(filter(bytes.isdigit, lines), None)):
+                raise Failure("The server's container ended before it was given its volume.")
+            self.agent.call("graft_volume", pid=int(pid))
             container.send(b"go\n")
         return ContainerProgram(container, lines, output)
 

@@ -133,7 +133,8 @@ class Images:
             with tarfile.open(fileobj=context, mode="w") as archive:
                 archive.add(software.recipe_file, "Dockerfile")
                 if software.conda_packages:
-                    with tempfile.TemporaryDirectory(dir=user_cache()) as folder:
+                    conda.cache_folder().mkdir(exist_ok=True)
+                    with tempfile.TemporaryDirectory(dir=conda.cache_folder()) as folder:
                         conda.unpack(software, self.api.info()["Architecture"], Path(folder), _CONDA_PREFIX)
                         archive.add(folder, "software", filter=_for_any_user)
             context.seek(0)

@@ -1,6 +1,7 @@
 """Installs a server for a runtime. It runs as a helper process, so that Stop need not wait for a download."""
 
 import json
+import signal
 import sys
 from dataclasses import asdict
 
@@ -25,6 +26,7 @@ def main(runtime: str, software: Software) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that Stop removes what is half made
     try:
         main(sys.argv[1], Software(**json.loads(sys.argv[2])))
     except Exception as error:

@@ -3,6 +3,7 @@
 import json
 import secrets
 import shutil
+import subprocess
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePosixPath
@@ -18,12 +19,15 @@ SHARED_MEMORY = PurePosixPath("/dev/shm")
 class Scratch:
     disk: str
     name: str
+    dataset: str | None = None
+    """The OpenZFS dataset that is made for it."""
     processes: list[tuple[int, float]] = field(default_factory=list)
     """The id and start time of each local process that works in it."""
 
     @classmethod
-    def reserve(cls, disk: Path) -> "Scratch":
-        scratch = cls(str(disk), f"workbench-{secrets.token_hex(6)}")
+    def reserve(cls, disk: Path, parent_dataset: str | None = None) -> "Scratch":
+        name = f"workbench-{secrets.token_hex(6)}"
+        scratch = cls(str(disk), name, parent_dataset and f"{parent_dataset}/{name}")
         scratch._save()
         return scratch
 
@@ -55,8 +59,15 @@ class Scratch:
                     process.wait(5)
         for folder in (self.path, Path(SHARED_MEMORY, self.name)):
             shutil.rmtree(folder, ignore_errors=True)
-        if not self.path.exists():
+        if self.dataset_remains():
+            subprocess.run(["zfs", "destroy", "-r", str(self.dataset)], capture_output=True, check=False)
+        if not self.path.exists() and not self.dataset_remains():
             self._entry.unlink(missing_ok=True)
+
+    def dataset_remains(self) -> bool:
+        if not self.dataset or not shutil.which("zfs"):
+            return False
+        return not subprocess.run(["zfs", "list", self.dataset], capture_output=True, check=False).returncode
 
     @property
     def _entry(self) -> Path:

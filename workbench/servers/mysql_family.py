@@ -23,6 +23,7 @@ class MySQLFamily(Server):
     def defaults(self, connections: int, buffered: bool) -> dict[str, Value]:
         return {
             "log_bin": False,
+            "character_set_server": "utf8mb4",  # for a dump that names none; some builds have a smaller one
             "innodb_flush_log_at_trx_commit": 1,
             "innodb_strict_mode": True,  # otherwise a table option that cannot be met is only a warning
             # A server that reloads its cache is never cold.
@@ -67,8 +68,9 @@ class MySQLFamily(Server):
         for name, value in settings.items():
             asked = not means_the_same(spell(value), "off") if name == "log_bin" else value
             setting = proven[name] = read_back(name, asked, variables)
-            are_numbers = None not in (number(setting.requested), number(setting.effective))
-            if not are_numbers and not means_the_same(setting.requested, setting.effective):
+            asked_number, found_number = number(setting.requested), number(setting.effective)
+            is_near = asked_number is not None and (found_number or found_number == asked_number)
+            if not is_near and not means_the_same(setting.requested, setting.effective):
                 raise Failure(f"The server runs with {name} = {setting.effective}, not {setting.requested}.")
         return proven
 

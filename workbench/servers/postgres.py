@@ -2,6 +2,7 @@
 
 import re
 import signal
+from dataclasses import replace
 from typing import Self
 
 from workbench.records import Setting
@@ -77,7 +78,12 @@ class Postgres(Server):
 
     def prove(self, settings: dict[str, Value], variables: dict[str, str]) -> dict[str, Setting]:
         """It refuses to start on a value that it cannot use, and has its own spelling for the others."""
-        return {name: read_back(name, value, variables) for name, value in settings.items()}
+        proven = {name: read_back(name, value, variables) for name, value in settings.items()}
+        # A bare number is in the variable's own unit, so it cannot be set beside a size.
+        return {
+            name: replace(one, rounded=one.rounded and one.requested.isdecimal() == one.effective.isdecimal())
+            for name, one in proven.items()
+        }
 
 
 def _spell(value: Value) -> str:

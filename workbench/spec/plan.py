@@ -1,9 +1,12 @@
 """What running an experiment would do. Planning starts nothing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from workbench.datasets.builtins import Generated
 from workbench.datasets.prepared import Dataset
 from workbench.dialects import DIALECTS
 from workbench.errors import BadInput
@@ -63,11 +66,10 @@ class Plan:
         works: dict[str, Work | NotApplicable] = {}
         for name, options in self.experiment.steps.items():
             try:
-                works[name] = STEPS[name].plan(dataset, options, DIALECTS[family])
+                with _naming(self.experiment, name):
+                    works[name] = STEPS[name].plan(dataset, options, DIALECTS[family])
             except NotApplicable as reason:
                 works[name] = reason
-            except BadInput as error:
-                raise BadInput(f"{self.experiment.source}: step.{name}.{error}") from None
         return works
 
     def sql_in(self, family: str, dataset: Dataset | None) -> dict[str, str]:
@@ -91,6 +93,10 @@ class Plan:
 
 def make_plan(experiment: Experiment, runtime: Runtime | None, workspace: Workspace) -> Plan:
     """Without a runtime, only the rules that hold everywhere are applied."""
+    if isinstance(source := experiment.dataset, Generated):  # a dump's tables are known only once it is read
+        for name, options in experiment.steps.items():
+            with _naming(experiment, name):
+                STEPS[name].check(source.table, options)
     variants, disk_under = expand(experiment), cache(Disk.under)
     cells = tuple(
         Cell(
@@ -109,6 +115,14 @@ def make_plan(experiment: Experiment, runtime: Runtime | None, workspace: Worksp
 def rough_space_bytes(experiment: Experiment) -> int:
     """What one trial takes on its disk: rows with their indexes and slack, and the server's own files."""
     return 3 * experiment.dataset.rough_bytes() + _EMPTY_SERVER_BYTES
+
+
+@contextmanager
+def _naming(experiment: Experiment, step: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{experiment.source}: step.{step}.{error}") from None
 
 
 def _check(cell: Cell, experiment: Experiment) -> list[str]:

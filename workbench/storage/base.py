@@ -24,6 +24,8 @@ class Storage(Option, ABC):
     """The server variable that the axis `cache` sets."""
     processors: tuple[str, ...] | None = None
     punches_holes = False
+    compacts = False
+    """It may compute for long between two writes, so it rests only once its processor does."""
     segment_folder: str | None = None
     """Where it fills new log files with zeros, through the system's cache, while it works."""
     read_only: str | None = None

@@ -18,6 +18,7 @@ _PARTS = {
     "FULLTEXT key": re.compile(r"  FULLTEXT KEY "),
     "spatial key": re.compile(r"  SPATIAL KEY "),
 }
+_GEOMETRY = re.compile(r"  (`(?:[^`]|``)*`) (?:geom\w+|(?:multi)?(?:point|linestring|polygon))\b")
 EVERY_EXTRA = tuple(_PARTS)
 
 
@@ -29,16 +30,21 @@ class Engine(Storage):
 
     def create_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
         left_out: dict[str, list[str]] = defaultdict(list)
-        tables = []
+        tables, notes = [], []
         for table in dataset.tables:
             kept = []
             for line in table.definitions.split(",\n"):
                 if part := next((part for part in self.lacks if _PARTS[part].match(line)), None):
                     left_out[part].append(dataset.title_of(table))
-                else:
-                    kept.append(self._reword(line, table))
+                    continue
+                if "spatial key" in self.lacks and (column := _GEOMETRY.match(line)):
+                    notes.append(
+                        f"The engine has no geometry, so {column[1]} of {table.name} holds it as a BLOB."
+                    )
+                    line = f"  {column[1]} longblob{' NOT NULL' * (' NOT NULL' in line)}"
+                kept.append(self._reword(line, table))
             tables.append(replace(table, definitions=",\n".join(kept)))
-        notes = [
+        notes += [
             f"The engine has no {part}s, so those of {', '.join(dict.fromkeys(names))} were left out."
             for part, names in left_out.items()
         ]

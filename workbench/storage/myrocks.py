@@ -37,6 +37,7 @@ class MyRocks(Engine):
     axes = (CODEC.narrowed(*_CODECS, help="The codec of every level of the tree, the last one included."),)
     cache_variable = "rocksdb_block_cache_size"
     lacks = EVERY_EXTRA
+    compacts = True
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
         return None if server.holds("ha_rocksdb.so") else f"{server.title} has no MyRocks."
@@ -50,10 +51,11 @@ class MyRocks(Engine):
                 "rocksdb_block_size": "16k",
                 "rocksdb_flush_log_at_trx_commit": 1,
             },
-            # Otherwise it refuses keys on text in most collations, and statements that lock a million rows.
+            # Otherwise it refuses long keys, keys in most collations, and statements on a million rows.
             defaults={
                 "rocksdb_strict_collation_check": False,
                 "rocksdb_error_on_suboptimal_collation": False,
+                "rocksdb_large_prefix": True,
                 "rocksdb_max_row_locks": 1 << 30,
             },
             options=("--plugin-load-add=ha_rocksdb.so",),

@@ -53,15 +53,22 @@ class Step(ABC):
     options: tuple[str, ...]
     """The keys that its `[step.NAME]` table takes."""
 
+    def check(self, table: Table, options: StepOptions) -> None:
+        """Raise BadInput if the options do not fit the table that the step will work on."""
+        if options.table not in (None, table.name, f"{table.database}.{table.name}"):
+            raise BadInput(
+                f'table: there is no table "{options.table}". {suggest(options.table, [table.name])}'
+            )
+
     @abstractmethod
     def plan(self, dataset: Dataset, options: StepOptions, dialect: Dialect) -> Work: ...
 
 
 def candidates(dataset: Dataset, options: StepOptions) -> list[Table]:
-    """The table that the user named, or else all with rows: those with a key first, then by size."""
+    """The table that the user named, or else all with rows: the largest first."""
     tables = {dataset.title_of(table): table for table in dataset.tables if table.rows}
     if options.table is None:
-        return sorted(tables.values(), key=lambda table: (not table.key, -table.logical_bytes))
+        return sorted(tables.values(), key=lambda table: -table.logical_bytes)
     if options.table not in tables:
         raise BadInput(
             f'table: the dataset has no rows in "{options.table}". {suggest(options.table, tables)}'

@@ -11,7 +11,7 @@ from workbench.workloads.base import Step, StepOptions, Task, Work, candidates
 
 class Range(Step):
     name = "range"
-    help = "On a cold server, one aggregate that reads whole rows from about a tenth of the largest table."
+    help = "On a cold server, one aggregate that reads whole rows from a range of the largest table."
     cold = True
     options = ("sql", "table", "time_limit_seconds")
 
@@ -38,7 +38,7 @@ def _derive(dataset: Dataset, table: Table, dialect: Dialect) -> str:
     sql = f"SELECT COUNT(*), {dialect.checksum(table.columns)}\nFROM {dialect.identifier(table.name)}"
     if not table.key or table.rows < 100:
         return sql
-    low, high = dataset.rows_at(table, (0.45, 0.55), dialect.family)
+    low, high = dataset.rows_at(table, (0.45, 0.55), table.key, dialect.family)
     key = [(dialect.identifier(name), name) for name in table.key]
     return f"{sql}\nWHERE {_beyond(key, low, '>')} AND {_beyond(key, high, '<')}"
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from workbench.agent.tally import Tally
 from workbench.datasets.prepared import Column, Dataset, Table
 from workbench.dialects.base import Dialect
-from workbench.errors import Failure
+from workbench.errors import BadInput, Failure, suggest
 from workbench.servers.instance import Instance
 from workbench.workloads.base import NotApplicable, Step, StepOptions, Task, Work, candidates
 
@@ -31,10 +31,21 @@ class Update(Step):
     changes_rows = True
     options = ("sql", "table", "count", "time_limit_seconds")
 
+    def check(self, table: Table, options: StepOptions) -> None:
+        super().check(table, options)
+        names = [column.name for column in table.columns]
+        for word in re.findall(r"\{(\w+)\}", re.sub(r"'[^']*'", "", options.sql or "")):
+            if word not in (*names, "every"):
+                raise BadInput(f'sql: {table.name} has no column "{word}". {suggest(word, names)}')
+
     def plan(self, dataset: Dataset, options: StepOptions, dialect: Dialect) -> Work:
-        for table in candidates(dataset, options):
+        for rank, table in enumerate(candidates(dataset, options)):
             if sql := options.sql or dataset.own_sql(dialect.family, self.name) or _derive(table, dialect):
-                return _Updates(dataset, table, sql, options, dialect)
+                self.check(table, options)
+                remark = (
+                    "\n-- No larger table has both a key and a column outside its indexes." if rank else ""
+                )
+                return _Updates(dataset, table, sql + remark, options, dialect)
         raise NotApplicable("No table has both a key and a plain column outside its indexes.")
 
 
@@ -55,10 +66,10 @@ class _Updates(Work):
     def clients(self, threads: int, dataset_folder: PurePosixPath) -> list[list[Task]]:
         positions = random.Random(1)
         fractions = (positions.random() for _ in range(self.operations))
-        rows = self._dataset.rows_at(self._table, fractions, self._dialect.family)
         names = "|".join(re.escape(column.name) for column in self._table.columns)
         # Split, not replaced, so that a value that looks like a placeholder stays a value.
         parts = re.split(rf"\{{({names})\}}", self.sql)
+        rows = self._dataset.rows_at(self._table, fractions, parts[1::2], self._dialect.family)
         statements = [
             "".join(row[part] if odd % 2 else part for odd, part in enumerate(parts)) for row in rows
         ]

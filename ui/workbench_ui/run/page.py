@@ -151,7 +151,8 @@ class RunPage(QWidget):
         self._views.setVisible(bool(run or live))
         self._empty.setVisible(not (run or live or state.error))
         self.notice.say(state.error or _problem(run))
-        if run and not self._drawn:
+        # A variant that is skipped late takes no colour, which shifts those of the others.
+        if run and (not self._drawn or _skipped(run) != _skipped(self._drawn)):
             self.grid.reset_for(run)
             if started := [
                 trial.position for trial in run.trials if trial.seconds or trial.status is Status.RUNNING
@@ -193,6 +194,10 @@ class RunPage(QWidget):
 
     def _open_report(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._report)))
+
+
+def _skipped(run: Run) -> int:
+    return sum(trial.status is Status.SKIPPED for trial in run.trials)
 
 
 def _problem(run: Run | None) -> str:

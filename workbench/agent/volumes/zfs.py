@@ -61,7 +61,7 @@ class FusePool(_Dataset):
         for loop in self._loops:
             (self._links / loop.device.name).symlink_to(loop.device)
         self._start_daemon(stack)
-        tool("zpool", "create", "-m", "none", self._pool, *devices)
+        tool("zpool", "create", "-o", "ashift=12", "-m", "none", self._pool, *devices)
         self._create({**properties, "mountpoint": str(self.home)})
         stack.callback(self._unmount)
 
@@ -132,6 +132,6 @@ class OpenZfsDataset(_Dataset):
     def _destroy(self) -> None:
         for _ in range(50):  # it is busy until the last mount namespace that held it is gone
             with suppress(ChildProcessError):
-                tool("zfs", "destroy", self._name)
+                tool("zfs", "destroy", "-r", self._name)  # with any snapshot that a scheduler took of it
                 return
             time.sleep(0.2)

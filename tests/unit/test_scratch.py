@@ -1,0 +1,24 @@
+import os
+
+import pytest
+
+from workbench.runtimes.scratch import Scratch
+
+FAKE_ZFS = """#!/bin/sh
+[ "$1" = list ] && exec test -e "{exists}"
+[ "{allowed}" = True ] && [ "$*" = "$(cat "{exists}")" ] && rm "{exists}"
+"""
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_a_dataset_that_the_agent_left_stays_on_the_list_until_it_is_gone(
+    tmp_path, monkeypatch, write, allowed
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    write(FAKE_ZFS.format(exists=tmp_path / "exists", allowed=allowed), "zfs").chmod(0o755)
+
+    with Scratch.reserve(tmp_path, "tank/db") as scratch:
+        write(f"destroy -r tank/db/{scratch.name}", "exists")
+
+    assert Scratch.outstanding() == ([] if allowed else [scratch])
