@@ -24,6 +24,7 @@ PUBLISHED = [
     {"storage": "innodb"},
     {"storage": "barracuda", "key_block_size": ["8k", "4k"]},
     {"storage": ["myisam", "myisam-packed"]},
+    {"server": "mysql-8.4"},
 ]
 
 
@@ -50,6 +51,13 @@ def main(builtin: str, rows: str, selection: str = "all") -> int:
         accounted = f"{1 - parts['unattributed'] / load.written_bytes:.0%}" if parts else "–"
         print(f"| {variant.label} |", " | ".join(ratios), f"| {accounted} |")
     print("InnoDB itself:", ", ".join(variants[0].text(figure) for figure in FIGURES))
+    for variant in (
+        variant for variant in variants if selection == "published" and "InnoDB" in variant.label
+    ):
+        load, update = variant.trials[0].step("load"), variant.trials[0].step("update")
+        shares = {name: round(part / load.data_bytes, 2) for name, part in breakdown(load).items()}
+        pages = update.counters["Innodb_pages_written"] / update.changed_rows
+        print(f"{variant.label}: the load's writes over its size {shares}; {pages:.1f} pages an updated row")
     statuses = [trial.status for trial in run.trials]
     print({str(status): statuses.count(status) for status in dict.fromkeys(statuses)})
     return run.status is not Status.DONE

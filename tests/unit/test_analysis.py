@@ -42,7 +42,8 @@ def test_caveats_name_the_variants_that_they_concern():
             made_up_trial(1, "B", written_source="process", settled=True),
         )
     )
-    assert found[0].startswith("A: Writes had not come to rest")
+    assert found[0].startswith("Writes had not come to rest")
+    assert found[0].endswith("(A)")
     assert "some at the server's process" in found[1]
 
 

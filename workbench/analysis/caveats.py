@@ -20,7 +20,7 @@ def caveats(run: Run) -> list[str]:
         for text in _of_trial(trial):
             concerned[text][trial.label] = None
     found = [
-        text if labels.keys() == everyone else f"{_some(list(labels))}: {text}"
+        text if labels.keys() == everyone else f"{text} ({_some(list(labels))})"
         for text, labels in concerned.items()
     ]
     if len({step.written_source for trial in measured for step in trial.steps} - {None}) > 1:
@@ -58,8 +58,8 @@ def differing_variables(run: Run) -> dict[str, dict[str, str]]:
 
 def _some(labels: list[str]) -> str:
     if len(labels) <= _NAMED + 1:
-        return ", ".join(labels)
-    return f"{', '.join(labels[:_NAMED])} and {len(labels) - _NAMED} more"
+        return "; ".join(labels)
+    return f"{'; '.join(labels[:_NAMED])}; and {len(labels) - _NAMED} more"
 
 
 def _of_trial(trial: Trial) -> Iterator[str]:
@@ -74,7 +74,7 @@ def _of_trial(trial: Trial) -> Iterator[str]:
         yield "The engine also lives off the system's file cache. Set memory to bound it."
     if trial.uses_system_cache and any(step.written_source == "process" for step in trial.steps):
         yield (
-            "Its buffered writes were counted at the process, which for updates can be far from what "
+            "Buffered writes were counted at the process, which for updates can be far from what "
             'reached the disk. Set filesystem = "ext4" to count at a device.'
         )
     if load and trial.variant.get("fs_codec", "none") != "none" and load.written_by:
@@ -83,6 +83,12 @@ def _of_trial(trial: Trial) -> Iterator[str]:
         if step.not_applicable:
             yield f"The step {step.name} does not apply. {step.not_applicable}"
         if step.cold is False:
-            yield f"The step {step.name} was not cold: it read nothing from storage. Use more rows."
+            on_pool = step.written_source == "pool"
+            remedy = (
+                "ZFS kept the data in its ARC; use more rows than that holds."
+                if on_pool
+                else "Use more rows."
+            )
+            yield f"The step {step.name} was not cold: it read nothing from storage. {remedy}"
         if step.settled is False:
             yield f"Writes had not come to rest after {step.name}, so some are missing from its figures."

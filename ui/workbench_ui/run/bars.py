@@ -31,7 +31,7 @@ class BarCard(Card):
             label("Lower is better", "small"),
             scrolling(self.bars),
         )
-        self.body.setSpacing(2)
+        self.body.setSpacing(3)
         self._title.setMinimumHeight(24)
         for chip in self.chips.values():
             chip.setCheckable(True)
@@ -74,14 +74,13 @@ class _Bars(QWidget):
             (spread.high for one in self.variants if (spread := one.spread(self.figure))), default=0
         )
         height = min(self.height() / max(len(self.variants), 1), _ROW_PIXELS[1])
+        width = self.width() - 4  # clear of the scroll bar
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for number, variant in enumerate(self.variants):
                 top = number * height + (height - 30) / 2
-                self._paint_text(painter, variant, QRectF(0, top, self.width(), 18))
-                self._paint_bar(
-                    painter, variant, QRectF(0, top + 19, self.width(), height / 4.5), longest or 1
-                )
+                self._paint_text(painter, variant, QRectF(0, top, width, 18))
+                self._paint_bar(painter, variant, QRectF(0, top + 19, width, height / 4.5), longest or 1)
 
     def _paint_text(self, painter: QPainter, variant: VariantResult, area: QRectF) -> None:
         colours, measured = theme.current(), variant.spread(self.figure)
