@@ -1,15 +1,19 @@
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from support import CHECKOUT, scratch_folders, unavailable
+from workbench.cancel import Cancel
 from workbench.errors import Failure
 from workbench.paths import Workspace
 from workbench.runner import Controls, execute
 from workbench.runtimes import choose_runtime
+from workbench.runtimes.base import AGENT
+from workbench.servers import SERVERS
 from workbench.spec.plan import make_plan
 from workbench.spec.reading import load_experiment
 
@@ -22,6 +26,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"docker", "local", "runtime"} & set(item.fixturenames):
             item.add_marker("real")
+    items.sort(key=needs_tokudb)
+
+
+def needs_tokudb(item):
+    return "tokudb" in item.name.lower() and "docker" in item.fixturenames
 
 
 @pytest.fixture
@@ -55,11 +64,19 @@ def run(plan):
 
 
 @pytest.fixture(scope="session")
-def docker():
+def docker(request):
     try:
-        return choose_runtime("docker")
+        runtime = choose_runtime("docker")
     except Failure as failure:
         unavailable(str(failure))
+    # TokuDB takes minutes to compile. That goes on beside the other tests, and its own tests come last.
+    cancel = Cancel()
+    with ThreadPoolExecutor(1) as builder:
+        if any(map(needs_tokudb, request.session.items)):
+            runtime.install(AGENT, print, cancel)
+            builder.submit(runtime.install, SERVERS["mariadb-10.5"].software, lambda line: None, cancel)
+        yield runtime
+        cancel.request()
 
 
 @pytest.fixture(scope="session")

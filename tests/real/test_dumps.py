@@ -55,7 +55,9 @@ def test_sakila_keeps_every_row_in_every_storage(write, workspace, runtime, inpu
     assert len({trial["steps"][0]["logical_bytes"] for trial in trials}) == 1
 
 
-def test_what_an_engine_cannot_hold_is_left_out_and_listed_but_never_a_row(run, docker, inputs):
+def test_what_myisam_myrocks_and_tokudb_cannot_hold_is_left_out_and_listed_but_never_a_row(
+    run, docker, inputs
+):
     finished = run(
         f"""
         dataset.files = ["{inputs}/sakila-mv-schema.sql", "{inputs}/sakila-mv-data.sql"]

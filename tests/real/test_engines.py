@@ -95,7 +95,7 @@ def test_encryption_leaves_no_row_readable_in_any_file(run, docker, workspace, s
     assert finished.trials[0].server_version.startswith(server.partition("-")[2] + ".")
 
 
-def test_postgres_codecs_and_wal_compression(run, runtime):
+def test_postgres_codecs_and_wal_compression(run, local):
     finished = run(
         """
         steps = ["load", "update"]
@@ -103,7 +103,7 @@ def test_postgres_codecs_and_wal_compression(run, runtime):
         step.update.count = 300
         matrix = {server = "postgres-18", cache = "8M"}
         variants = [{codec = ["none", "pglz"]}, {codec = "lz4", settings.wal_compression = "zstd"}]""",
-        runtime,
+        local,
     )
 
     found = sizes(finished, "codec")

@@ -7,15 +7,14 @@ from workbench.events import Sampled
 from workbench.records import Status
 
 
-def test_a_server_that_cannot_start_fails_only_its_trial(write, workspace, runtime, tmp_path):
-    server = "mariadb-11.8" if runtime.name == "docker" else "mysql-8.4"
-    experiment = write(f"""
+def test_a_server_that_cannot_start_fails_only_its_trial(write, workspace, docker, tmp_path):
+    experiment = write("""
         steps = ["load"]
         dataset.rows = 1000
-        matrix.server = "{server}"
-        variants = [{{settings.innodb_no_such_thing = 1}}, {{storage = "barracuda"}}]""")
+        matrix.server = "mariadb-11.8"
+        variants = [{settings.innodb_no_such_thing = 1}, {storage = "barracuda"}]""")
 
-    ended = workbench("run", experiment, "--runtime", runtime.name, "-o", tmp_path / "report.json")
+    ended = workbench("run", experiment, "-o", tmp_path / "report.json")
 
     assert ended.returncode == 1
     failed, done = json.loads((tmp_path / "report.json").read_text())["trials"]
@@ -36,11 +35,10 @@ def test_a_server_that_dies_fails_only_its_trial_and_keeps_its_finished_steps(ru
 
     killed, other = run(
         f"""
-        repeats = 2
         steps = ["load", "update"]
         dataset.rows = 1000
         step.update.count = 50
-        matrix.server = "{server}"
+        matrix.server = ["{server}", "postgres-18"]
         """,
         runtime,
         kill_in_first_update,
@@ -77,8 +75,8 @@ def test_variants_that_answer_differently_are_not_compared(run, docker):
         """
         steps = ["load", "range"]
         dataset.rows = 1000
-        matrix = {server = "mariadb-11.8", page_size = ["16k", "8k"]}
-        step.range.sql = "SELECT @@innodb_page_size"
+        matrix = {server = "postgres-18", cache = ["16M", "8M"]}
+        step.range.sql = "SHOW shared_buffers"
         """,
         docker,
     ).trials

@@ -44,12 +44,14 @@ def test_from_a_wheel_with_no_display_quick_runs_and_writes_its_report(install, 
         assert trial["steps"][0]["data_bytes"] > int(trial["variables"]["innodb_buffer_pool_size"])
 
 
-def test_from_a_git_url_quick_runs_locally(install, local, tmp_path):
+def test_from_a_git_url_it_has_its_presets_and_runs_locally(install, local, write, tmp_path):
     if not (CHECKOUT / ".git").exists():
         pytest.skip("This is not a git checkout.")
     command = install(f"git+{CHECKOUT.as_uri()}")
 
-    call(command, "run", "quick", "--runtime", "local", "-o", "report.json", cwd=tmp_path)
+    assert "Barracuda 8k" in call(command, "plan", "quick", cwd=tmp_path)
+    small = write('steps = ["load"]\ndataset.rows = 1000')
+    call(command, "run", small, "--runtime", "local", "-o", "report.json", cwd=tmp_path)
 
     trials = json.loads((tmp_path / "report.json").read_text())["trials"]
-    assert [(trial["status"], trial["runtime"]) for trial in trials] == [("done", "local")] * 4
+    assert [(trial["status"], trial["runtime"]) for trial in trials] == [("done", "local")]

@@ -14,7 +14,7 @@ from workbench.records import Status
 from workbench.runner import Controls
 from workbench.store import Store
 
-ENDLESS = 'dataset.rows = 1000\nstep.range.sql = "SELECT SLEEP(600)"'
+ENDLESS = 'dataset.rows = 1000\nstep.range.sql = "SELECT SLEEP(600)"\nmatrix.server = "{}"'
 
 
 def in_docker(runtime):
@@ -34,7 +34,8 @@ def wait_until(condition, seconds=120):
 @pytest.fixture
 def running(write, workspace, runtime):
     """The command, past its load; its scratch folder; and the processes that work for it."""
-    command = [*WORKBENCH, "run", write(ENDLESS), "--runtime", runtime.name]
+    server = "mariadb-11.8" if runtime.name == "docker" else "mysql-8.4"
+    command = [*WORKBENCH, "run", write(ENDLESS.format(server)), "--runtime", runtime.name]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, process_group=0) as app:
         try:
             next(line for line in app.stdout if "size on disk" in line)

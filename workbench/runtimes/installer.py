@@ -5,8 +5,11 @@ import signal
 import sys
 from dataclasses import asdict
 
+from filelock import FileLock
+
 from workbench.cancel import Cancel
 from workbench.helper import python_command, run_helper
+from workbench.paths import user_cache
 from workbench.runtimes import conda
 from workbench.runtimes.base import LineSink, Software
 
@@ -28,6 +31,8 @@ def main(runtime: str, software: Software) -> None:
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that Stop removes what is half made
     try:
-        main(sys.argv[1], Software(**json.loads(sys.argv[2])))
+        wanted = Software(**json.loads(sys.argv[2]))
+        with FileLock(user_cache() / f"installing-{wanted.fingerprint}.lock"):  # a second one finds it done
+            main(sys.argv[1], wanted)
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
