@@ -1,7 +1,9 @@
 """How long the window takes to open, how long `quick` takes in it, and how the window feels meanwhile.
 
 Each figure stands beside a yardstick from the same sitting: a bare Qt window, and the window at rest.
-Run it on an idle machine with the servers installed: xvfb-run .venv/bin/python benchmarks/responsiveness.py
+It needs xdotool, an idle machine and the servers installed:
+
+    xvfb-run -s "-screen 0 1366x768x24" .venv/bin/python benchmarks/responsiveness.py docker local
 """
 
 import os
@@ -21,30 +23,35 @@ from workbench.paths import Workspace
 from workbench_ui.window import Window
 
 TICK_MS = 10
-OPENING = """
-import os
-from PySide6.QtWidgets import QApplication, QWidget
-app = QApplication()
-{}
-window.show()
-while not window.windowHandle().isExposed():
-    app.processEvents()
-window.repaint()
-os._exit(0)
-"""
-WINDOWS = {
-    "bare Qt": "window = QWidget()",
-    "ours": "from workbench_ui.window import Window, Workspace; window = Window(Workspace.locate())",
+BARE = "from PySide6.QtWidgets import *; a = QApplication(); w = QWidget(); w.show(); a.exec()"
+OPENERS = {
+    "a bare Qt window": [sys.executable, "-c", BARE],
+    "./start": [str(Path(__file__).resolve().parent.parent / "start")],
 }
 
 
 def opening() -> None:
-    seconds: dict[str, list[float]] = {name: [] for name in WINDOWS}
+    """From the command to its window being on the screen."""
+    seconds: dict[str, list[float]] = {name: [] for name in OPENERS}
     for _ in range(7):
-        for name, making in WINDOWS.items():
+        for name, command in OPENERS.items():
             began = time.monotonic()
-            subprocess.run([sys.executable, "-c", OPENING.format(making)], check=True)
-            seconds[name].append(time.monotonic() - began)
+            with subprocess.Popen(command) as app:
+                looking = [
+                    "xdotool",
+                    "search",
+                    "--all",
+                    "--onlyvisible",
+                    "--pid",
+                    str(app.pid),
+                    "--name",
+                    ".",
+                ]
+                while subprocess.run(looking, capture_output=True).returncode:
+                    assert app.poll() is None
+                    time.sleep(0.02)
+                seconds[name].append(time.monotonic() - began)
+                app.terminate()
     bare, ours = map(statistics.median, seconds.values())
     print(f"Opening: {ours:.2f} s, {ours / bare:.1f} times a bare Qt window's {bare:.2f} s")
 
@@ -88,5 +95,5 @@ if __name__ == "__main__":
         os.environ["WORKBENCH_WORKSPACE"] = folder
         opening()
         app = QApplication()
-        for name in sys.argv[1:] or ("local", "docker"):
+        for name in sys.argv[1:]:
             running(Workspace(Path(folder, name)), name)

@@ -32,7 +32,7 @@ def main(builtin: str, rows: str, selection: str = "all") -> int:
     file = presets()["compression-study"]
     document = tomlkit.parse(file.read_text()).unwrap()
     document["dataset"] = {"builtin": builtin, "rows": int(rows)}
-    document["matrix"]["cache"] = "16M"  # so that the data still exceeds it
+    document["matrix"]["cache"] = "16M" if selection == "published" else "24M"  # 64k pages need 21M
     document["step"] = {"update": {"count": 1000}}
     if selection == "published":
         document["variants"] = PUBLISHED

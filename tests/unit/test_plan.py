@@ -70,6 +70,7 @@ def test_settings_are_an_axis(plan):
         ('filesystem = "zfs"', "It takes Docker"),
         ('image = "mysql:8.0"', "only in Docker"),
         ('storage = "page-compressed", encrypted = true', "unless innodb_doublewrite is off"),
+        ('server = "mariadb-11.8", page_size = "64k", cache = "16M"', "needs a cache of 21M"),
         ("cpus = 1", "limits need Docker"),
     ],
 )

@@ -2,12 +2,16 @@
 
 import sys
 
-from workbench.cli.commands import app
-from workbench.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, errors
+from workbench.cli.window import become_window_if_possible
 from workbench.errors import BadInput, Cancelled, Failure
 
 
 def main() -> None:
+    if len(sys.argv) == 1:
+        become_window_if_possible()
+    from workbench.cli.commands import app
+    from workbench.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, errors
+
     try:
         app(prog_name="workbench")
     except (BadInput, Failure) as error:

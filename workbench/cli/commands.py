@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import sys
 from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
@@ -25,9 +24,9 @@ from workbench.cli.output import (
     results,
 )
 from workbench.cli.progress import TerminalProgress
+from workbench.cli.window import become_window_if_possible
 from workbench.errors import BadInput, Failure
 from workbench.filesystems.disks import Disk
-from workbench.helper import python_command
 from workbench.paths import APP, Workspace
 from workbench.records import Run, Status
 from workbench.report import check_destination, default_name, write_report
@@ -65,8 +64,7 @@ def open_window(
         os.environ["WORKBENCH_WORKSPACE"] = str(workspace)
     if context.invoked_subcommand:
         return
-    if checks.has_display():
-        os.execv(sys.executable, python_command("workbench_ui"))
+    become_window_if_possible()
     finished = _run(*_plan("quick", "auto", workspace))
     _conclude(finished, Path(default_name(finished)))
 

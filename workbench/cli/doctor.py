@@ -1,12 +1,12 @@
 """What this machine can run, and how to get the rest."""
 
-import os
 import subprocess
 import sys
 
 from rich.text import Text
 
 from workbench.cli.output import results
+from workbench.cli.window import has_display
 from workbench.errors import Failure
 from workbench.filesystems import FILESYSTEMS
 from workbench.filesystems.disks import Disk, concern, machine_disks
@@ -16,10 +16,6 @@ from workbench.runtimes.base import Limits
 from workbench.runtimes.scratch import Scratch
 from workbench.servers import SERVERS
 from workbench.units import counted, format_bytes
-
-
-def has_display() -> bool:
-    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
 def examine(workspace: Workspace) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from math import ceil
 
 from workbench.agent.files import Sizes
 from workbench.datasets.prepared import Dataset
@@ -10,10 +11,11 @@ from workbench.errors import Failure
 from workbench.servers.base import Layout, Server, Setup
 from workbench.servers.instance import Instance
 from workbench.servers.mariadb import MariaDB
+from workbench.servers.settings import number
 from workbench.storage import innodb_encryption as encryption
 from workbench.storage import innodb_writes
 from workbench.storage.engine import Engine
-from workbench.units import parse_size
+from workbench.units import MIB, parse_size
 from workbench.variant import Axis, Variant, size_among
 
 PAGE_SIZE = Axis(
@@ -25,6 +27,7 @@ PAGE_SIZE = Axis(
     offered=("4k", "8k", "16k", "32k", "64k"),
     label="{} pages",
 )
+_LEAST_PAGES = 330
 _WHILE_SETTLING = {
     "innodb_io_capacity_max": 200_000,  # at its default pace, MariaDB writes only 3 MiB a second
     "innodb_io_capacity": 100_000,
@@ -43,6 +46,10 @@ class InnoDB(Engine):
     cache_variable = "innodb_buffer_pool_size"
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
+        cache = variant.get(f"settings.{self.cache_variable}", variant.get("cache", "1G"))
+        least_bytes = _LEAST_PAGES * parse_size(variant["page_size"])
+        if isinstance(server, MariaDB) and (number(str(cache)) or least_bytes) < least_bytes:
+            return f"With {variant['page_size']} pages, MariaDB needs a cache of {ceil(least_bytes / MIB)}M."
         return encryption.why_not(server) if variant["encrypted"] else None
 
     def setup(self, server: Server, variant: Variant, layout: Layout) -> Setup:

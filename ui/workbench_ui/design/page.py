@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
 
 from workbench.datasets.builtins import Generated
@@ -35,7 +36,7 @@ class DesignPage(QWidget):
         super().__init__()
         self._workspace = workspace
         self._past_runs: list[RunSummary] = []
-        self._running = False
+        self._running = self._was_painted = False
         self.runtime: Runtime | None = None
         quick = presets()["quick"]
         self.editor = editor = Editor(self, read_text(quick), quick)
@@ -68,7 +69,13 @@ class DesignPage(QWidget):
         self._prober.ended.connect(lambda: self.matrix.runtimes.setEnabled(True))
         editor.changed.connect(self._refresh)
         editor.refused.connect(self.matrix.notice.say)
-        self._probe()
+        self.matrix.runtimes.setEnabled(False)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Not sooner: importing Docker's client would compete with the window's opening.
+        if not self._was_painted:
+            self._was_painted = True
+            QTimer.singleShot(50, self, self._probe)
 
     def open(self, file: Path) -> None:
         try:

@@ -1,0 +1,15 @@
+"""Hand over to the window. This imports next to nothing, because all of it would delay the opening."""
+
+import os
+import sys
+
+from workbench.helper import python_command
+
+
+def has_display() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def become_window_if_possible() -> None:
+    if has_display():
+        os.execv(sys.executable, python_command("workbench_ui"))
