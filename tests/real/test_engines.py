@@ -35,6 +35,16 @@ def test_codecs_rank_as_they_should(run, docker, server, storage, smallest_first
     assert max(strong) < min(fast) <= max(fast) < 0.8 * none[0]
 
 
+def test_tokudb_reads_back_what_snappy_wrote(run, docker):
+    """These rows crash a build with the compiler's default optimisations."""
+    finished = run(
+        "dataset.rows = 30_000\nstep.update.count = 50\n"
+        'matrix = {server = "mariadb-10.5", storage = "tokudb", codec = "snappy"}',
+        docker,
+    )
+    assert_all_done(finished)
+
+
 def test_myrocks_has_its_block_size_and_cache_and_owes_the_next_step_nothing(run, docker):
     [trial] = run(
         'steps = ["load", "range"]\ndataset.rows = 50_000\n'

@@ -1,5 +1,7 @@
 """Each axis takes effect on a real server, or the trial fails and says why."""
 
+import os
+
 import pytest
 
 from support import assert_all_done
@@ -115,6 +117,17 @@ def test_settings_win_over_the_cache_and_rounding_is_recorded(run, local):
     written_by = trial.step("load").written_by
     assert written_by["doublewrite"] == 0
     assert written_by["binary_log"] > trial.step("load").logical_bytes / 2
+
+
+def test_containers_run_as_a_user_whom_the_images_do_not_know(run, docker, root, monkeypatch, tmp_path):
+    monkeypatch.setattr(docker, "user", (4242, 4242))
+    (disk := tmp_path / "disk").mkdir()
+    os.chown(disk, 4242, 4242)
+
+    assert_all_done(
+        run(f'{SMALL}matrix = {{server = ["mariadb-11.8", "postgres-17"], disk = "{disk}"}}', docker)
+    )
+    assert list(disk.iterdir()) == []
 
 
 def test_limits_bind_the_server_and_not_the_agent(run, docker):

@@ -113,7 +113,8 @@ class _DockerSite(Site):
             runtime.api,
             order.stack,
             images.tag(privileges.agent if privileges else AGENT),
-            ["env", f"PYTHONPATH={_KIT}", "python3", "-m", "workbench.agent"],
+            # The image has no name for the user's id, and PyMySQL insists on one.
+            ["env", "USER=workbench", f"PYTHONPATH={_KIT}", "python3", "-m", "workbench.agent"],
             _ROOT if privileges else runtime.user,
             takes_input=True,
             ipc_mode="shareable",
