@@ -40,7 +40,12 @@ class TokuDB(Engine):
         allocator = server.path_of("libjemalloc.so.2", "libjemalloc.so.1")
         return Setup(
             settings={"tokudb_row_format": f"tokudb_{row_format}", "tokudb_commit_sync": True},
-            defaults={"plugin_maturity": "unknown", "tokudb_fs_reserve_percent": 0},
+            # Without prelocking, the first INSERT does not go through the bulk loader.
+            defaults={
+                "tokudb_prelock_empty": False,
+                "plugin_maturity": "unknown",
+                "tokudb_fs_reserve_percent": 0,
+            },
             options=("--plugin-load-add=ha_tokudb.so",),
             # It would refuse to start on a machine that always uses transparent huge pages.
             environment={"TOKU_HUGE_PAGES_OK": "1", **({"LD_PRELOAD": allocator} if allocator else {})},

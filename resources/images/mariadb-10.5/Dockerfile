@@ -12,6 +12,8 @@ RUN printf 'Package: src:mariadb-10.5\nPin: release n=bullseye\nPin-Priority: 99
 
 FROM server AS tokudb
 WORKDIR /build
+# Its old copy of snappy overlaps unaligned copies, which these optimisations turn into corrupt blocks.
+ENV CXXFLAGS="-fno-strict-aliasing -fno-tree-vectorize"
 # TokuDB exists only for x86-64. Elsewhere the image holds the server alone.
 RUN mkdir plugin && if [ "$(uname -m)" = x86_64 ]; then \
       sed -n 's/^deb /deb-src /p' /etc/apt/sources.list > /etc/apt/sources.list.d/source.list \
