@@ -37,16 +37,7 @@ def opening() -> None:
         for name, command in OPENERS.items():
             began = time.monotonic()
             with subprocess.Popen(command) as app:
-                looking = [
-                    "xdotool",
-                    "search",
-                    "--all",
-                    "--onlyvisible",
-                    "--pid",
-                    str(app.pid),
-                    "--name",
-                    ".",
-                ]
+                looking = ["xdotool", "search", "--onlyvisible", "--pid", str(app.pid)]
                 while subprocess.run(looking, capture_output=True).returncode:
                     assert app.poll() is None
                     time.sleep(0.02)
@@ -93,7 +84,7 @@ def running(workspace: Workspace, runtime: str) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         os.environ["WORKBENCH_WORKSPACE"] = folder
+        app = QApplication()  # first, because Xvfb resets whenever its last client leaves
         opening()
-        app = QApplication()
         for name in sys.argv[1:]:
             running(Workspace(Path(folder, name)), name)

@@ -27,7 +27,7 @@ def main() -> int:
 
     sys.excepthook = report
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: window.close())
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window, window.close))  # never amid a paint
     # Python handles a signal only when it next runs, which an idle window would never make it do.
     heartbeat = QTimer(window, interval=200)
     heartbeat.timeout.connect(lambda: None)
