@@ -9,6 +9,7 @@ from workbench.datasets.prepared import Dataset, Table
 from workbench.dialects import DIALECTS
 from workbench.errors import Failure
 from workbench.servers.instance import Instance
+from workbench.servers.mysql_family import status
 from workbench.storage.base import Storage
 from workbench.units import counted
 from workbench.variant import Variant
@@ -26,7 +27,7 @@ class Engine(Storage):
     family = "mysql"
     lacks: tuple[str, ...] = ()
     """The parts of a schema that it cannot hold."""
-    log_prefixes: tuple[str, ...] = ()
+    counter_prefixes: tuple[str, ...] = ()
 
     def create_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
         left_out: dict[str, list[str]] = defaultdict(list)
@@ -59,7 +60,11 @@ class Engine(Storage):
         return bool(name) and folder not in system_folders
 
     def is_log(self, path: str) -> bool:
-        return path.startswith(("#innodb_redo/", "ib_logfile", "binlog.", "aria_log", *self.log_prefixes))
+        return path.startswith(("#innodb_redo/", "ib_logfile", "binlog.", "aria_log"))
+
+    def counters(self, instance: Instance) -> dict[str, int]:
+        totals = status(instance.query, *self.counter_prefixes)
+        return {name.lower(): total for name, total in totals.items()}
 
     def _reword(self, line: str, table: Table) -> str:
         """One line of a table's definition, as this storage wants it."""

@@ -9,7 +9,6 @@ from workbench.datasets.prepared import Dataset
 from workbench.errors import Failure
 from workbench.servers.base import Layout, Server, Setup
 from workbench.servers.instance import Instance
-from workbench.servers.mysql_family import status
 from workbench.storage.base import CODEC
 from workbench.storage.engine import EVERY_EXTRA, Engine
 from workbench.units import counted
@@ -37,6 +36,7 @@ class MyRocks(Engine):
     axes = (CODEC.narrowed(*_CODECS, help="The codec of every level of the tree, the last one included."),)
     cache_variable = "rocksdb_block_cache_size"
     lacks = EVERY_EXTRA
+    counter_prefixes = ("rocksdb_", "binlog_bytes")
     compacts = True
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
@@ -90,11 +90,6 @@ class MyRocks(Engine):
 
     def is_log(self, path: str) -> bool:
         return _kind(path) == "log" or super().is_log(path)
-
-    def counters(self, instance: Instance) -> dict[str, int]:
-        return {
-            name.lower(): total for name, total in status(instance.query, "rocksdb_", "binlog_bytes").items()
-        }
 
     def written_by(
         self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int

@@ -11,7 +11,6 @@ from workbench.datasets.prepared import Dataset
 from workbench.errors import Failure
 from workbench.servers.base import Layout, Server, Setup
 from workbench.servers.instance import Instance
-from workbench.servers.mysql_family import status
 from workbench.storage.base import CODEC
 from workbench.storage.engine import EVERY_EXTRA, Engine
 from workbench.variant import Variant
@@ -29,6 +28,7 @@ class TokuDB(Engine):
     cache_variable = "tokudb_cache_size"
     processors = ("x86_64",)
     lacks = EVERY_EXTRA
+    counter_prefixes = ("tokudb_", "binlog_bytes")
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
         if server.holds("ha_tokudb.so"):
@@ -84,11 +84,6 @@ class TokuDB(Engine):
 
     def is_log(self, path: str) -> bool:
         return ".tokulog" in path or super().is_log(path)
-
-    def counters(self, instance: Instance) -> dict[str, int]:
-        return {
-            name.lower(): total for name, total in status(instance.query, "tokudb_", "binlog_bytes").items()
-        }
 
     def written_by(
         self, server: Server, variant: Variant, moved: dict[str, int], grown_bytes: int
