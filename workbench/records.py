@@ -150,6 +150,7 @@ class Run:
     dataset: DatasetFacts | None = None
     sql: dict[str, str] = field(default_factory=dict)
     disk_probes: tuple[DiskProbe, ...] = ()
+    notes: tuple[str, ...] = ()
     trials: tuple[Trial, ...] = ()
 
     def with_trial(self, trial: Trial) -> "Run":

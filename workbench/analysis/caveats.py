@@ -29,6 +29,7 @@ def caveats(run: Run) -> list[str]:
             "filesystem's journal. Compare them with care, or give every variant a filesystem such as ext4."
         )
     found += [f"{probe.folder}: {doubt}" for probe in run.disk_probes for doubt in doubts(probe)]
+    found += run.notes
     if measured and run.dataset and run.dataset.logical_bytes < _SMALL_BYTES:
         found.append(
             "The tables are small. Engines reserve space megabytes at a time, and that slack is much of each "

@@ -1,6 +1,7 @@
 """What the trials of one run share, and getting it ready."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from workbench.cancel import Cancel
@@ -14,6 +15,7 @@ from workbench.servers.base import Server
 from workbench.servers.probe import probe
 from workbench.spec.cell import Cell
 from workbench.spec.plan import Plan
+from workbench.workloads.base import NotApplicable, Work
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Bench:
     plan: Plan
     runtime: Runtime
     dataset: Dataset
+    works: dict[str, dict[str, Work | NotApplicable]]
+    """By family and step."""
     equipment: "Equipment"
     emit: Listener
     learn_machine: Callable[[dict[str, str | int]], None]
@@ -52,9 +56,9 @@ class Equipment:
             self._install(planned.software, planned.title)
             if planned.holdings is None:
                 self._emit(Progress(f"Probing {planned.software.name}"))
-                return self._servers.setdefault(
-                    planned, probe(planned, self._runtime, self._plan.workspace.default_disk, self._cancel)
-                )
+                with self._remembering_failure(planned.software):
+                    disk = self._plan.workspace.default_disk
+                    self._servers[planned] = probe(planned, self._runtime, disk, self._cancel)
         return self._servers.setdefault(planned, planned)
 
     def dataset(self, reader: Server) -> Dataset:
@@ -76,8 +80,13 @@ class Equipment:
             raise self._failures[software]
         if not self._runtime.is_installed(software):
             self._emit(Progress(f"Installing {title}, on first use only"))
-            try:
+            with self._remembering_failure(software):
                 self._runtime.install(software, lambda line: self._emit(Logged(line)), self._cancel)
-            except Failure as failure:
-                self._failures[software] = failure
-                raise
+
+    @contextmanager
+    def _remembering_failure(self, software: Software) -> Iterator[None]:
+        try:
+            yield
+        except Failure as failure:
+            self._failures[software] = failure
+            raise

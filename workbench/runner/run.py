@@ -93,7 +93,8 @@ class _Execution:
             dataset.manifest.notes,
         )
         self._emit(RunChanged(replace(self._run, dataset=facts, sql=plan.sql(dataset))))
-        return Bench(plan, runtime, dataset, equipment, self._emit, self._learn_machine)
+        works = {family: plan.work_on(dataset, family) for family in plan.families}
+        return Bench(plan, runtime, dataset, works, equipment, self._emit, self._learn_machine)
 
     def _run_trials(self, bench: Bench) -> None:
         controls = self._controls
@@ -109,17 +110,18 @@ class _Execution:
 
     def _probe_disks(self) -> None:
         """Last, so that no result waits for it. A recent probe of the same disk stands, with its date."""
-        probes = []
+        probes, notes = [], []
         for disk in dict.fromkeys(cell.disk for cell in self._plan.runnable):
             probe = last_probe(disk)
             if not probe or datetime.now(UTC) - probe.taken > _PROBE_LIFETIME:
                 self._emit(Progress(f"Probing the disk {disk.folder}"))
                 try:
                     probe = probe_disk(disk, lambda line: None, self._controls.cancel)
-                except (Failure, OSError):  # the trials' results stand without it
+                except (Failure, OSError) as failure:  # the trials' results stand without it
+                    notes.append(f"The disk {disk.folder} could not be probed. {failure}")
                     continue
             probes.append(replace(probe, folder=str(disk.folder)))
-        self._emit(RunChanged(replace(self._run, disk_probes=tuple(probes))))
+        self._emit(RunChanged(replace(self._run, disk_probes=tuple(probes), notes=tuple(notes))))
 
     def _learn_machine(self, facts: dict[str, str | int]) -> None:
         if not self._run.machine:

@@ -31,7 +31,7 @@ class TrialRunner:
             cell.storage,
             bench.equipment.server(cell.server),
         )
-        self._works = bench.plan.work_on(bench.dataset, self._server.family)
+        self._works = bench.works[self._server.family]
         self._began = time.monotonic()
         self._instance: Instance | None = None
 

@@ -14,6 +14,10 @@ ADMIN = "root"
 CLIENT = "workbench"
 """Runs everything that comes from a dump or an experiment; it has rights only in the dataset's databases."""
 
+CONDA_CODECS = ("lz4-c", "xz", "zstd")
+COMMON_TOOLS = ("bash", "tar", "gzip", "lz4", "xz", "zstd")
+"""What backups find beside every server of ours."""
+
 Query = Callable[[str], list[list[str]]]
 
 

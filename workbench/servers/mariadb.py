@@ -3,7 +3,7 @@
 from typing import Self
 
 from workbench.runtimes.base import Software
-from workbench.servers.base import Layout
+from workbench.servers.base import COMMON_TOOLS, Layout
 from workbench.servers.mysql_family import MySQLFamily
 
 
@@ -15,7 +15,8 @@ class MariaDB(MySQLFamily):
     @classmethod
     def from_debian(cls, version: str, suite: str, *plugins: str) -> Self:
         name = f"{cls.keyword}-{version}"
-        holdings = frozenset({"myisampack", "file_key_management.so", *plugins})
+        tools = ("myisampack", "mariadb", "mariadb-dump", "mariadb-import", "mariadb-backup", "mbstream")
+        holdings = frozenset({*tools, *COMMON_TOOLS, "file_key_management.so", *plugins})
         return cls(version, Software(name, recipe=name, suite=suite), holdings)
 
     @property

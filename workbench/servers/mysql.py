@@ -3,7 +3,7 @@
 from typing import Self
 
 from workbench.runtimes.base import Software
-from workbench.servers.base import Layout
+from workbench.servers.base import COMMON_TOOLS, CONDA_CODECS, Layout
 from workbench.servers.mysql_family import MySQLFamily
 from workbench.variant import Value
 
@@ -27,9 +27,10 @@ class MySQL(MySQLFamily):
 
     @classmethod
     def from_conda(cls, version: str) -> Self:
-        packages = (f"mysql-server {version}.*", f"mysql-client {version}.*")
+        packages = (f"mysql-server {version}.*", f"mysql-client {version}.*", *CONDA_CODECS)
         software = Software(f"{cls.keyword}-{version}", "conda", packages, _KEYRING_FILES)
-        return cls(version, software, frozenset({"myisampack", "mysqld.my"}))
+        tools = ("myisampack", "mysql", "mysqldump", "mysqlimport", *COMMON_TOOLS)
+        return cls(version, software, frozenset({*tools, "mysqld.my", "mysql_clone.so"}))
 
     def defaults(self, connections: int, buffered: bool) -> dict[str, Value]:
         # The log writer threads sync thousands of times within one transaction. Each sync makes the

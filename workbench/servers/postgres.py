@@ -7,12 +7,23 @@ from typing import Self
 
 from workbench.records import Setting
 from workbench.runtimes.base import Software
-from workbench.servers.base import ADMIN, CLIENT, Launch, Layout, Query, Server, Setup
+from workbench.servers.base import (
+    ADMIN,
+    CLIENT,
+    COMMON_TOOLS,
+    CONDA_CODECS,
+    Launch,
+    Layout,
+    Query,
+    Server,
+    Setup,
+)
 from workbench.servers.settings import read_back, spell
 from workbench.variant import Value
 
 _PORT = 5432  # only in the socket's name
 _DEFAULT_CONNECTIONS = 100
+_TOOLS = ("psql", "pg_dump", "pg_restore", "pg_basebackup", "pg_combinebackup")
 _SIZE = re.compile(r"(\d+)\s*(?:([kmgt])i?b?)", re.IGNORECASE)
 
 
@@ -24,19 +35,19 @@ class Postgres(Server):
 
     @classmethod
     def from_conda(cls, version: str) -> Self:
-        return cls._of(version, "conda", (f"postgresql {version}.*",))
+        return cls._of(version, "conda", (f"postgresql {version}.*", *CONDA_CODECS))
 
     @classmethod
     def from_debian(cls, version: str) -> Self:
-        return cls._of(version, f"{cls.keyword}-{version}", ())
+        return cls._of(version, f"{cls.keyword}-{version}", (), "pgbackrest")
 
     @classmethod
-    def _of(cls, version: str, recipe: str, packages: tuple[str, ...]) -> Self:
+    def _of(cls, version: str, recipe: str, packages: tuple[str, ...], *tools: str) -> Self:
         name = f"{cls.keyword}-{version}"
         return cls(
             version,
             Software(name, recipe, packages, refuses_root=True, quit_signal=signal.SIGQUIT),
-            frozenset(),
+            frozenset({*_TOOLS, *COMMON_TOOLS, *tools}),
         )
 
     def defaults(self, connections: int, buffered: bool) -> dict[str, Value]:

@@ -6,7 +6,7 @@ ENV DEBIAN_FRONTEND=noninteractive
 # The release's own version, because the sources of later security updates are not kept.
 RUN printf 'Package: src:mariadb-10.5\nPin: release n=bullseye\nPin-Priority: 990\n' > /etc/apt/preferences \
  && apt-get update \
- && apt-get install -y --no-install-recommends mariadb-server libjemalloc2 \
+ && apt-get install -y --no-install-recommends mariadb-server mariadb-backup libjemalloc2 lz4 xz-utils zstd \
  && ln -s /usr/lib/*/libjemalloc.so.2 /usr/local/lib/ \
  && rm -rf /var/lib/mysql/*
 

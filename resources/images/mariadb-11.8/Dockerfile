@@ -3,7 +3,9 @@ ARG BASE
 FROM ${BASE}
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+      lz4 xz-utils zstd \
       mariadb-server \
+      mariadb-backup \
       mariadb-plugin-provider-bzip2 \
       mariadb-plugin-provider-lz4 \
       mariadb-plugin-provider-lzma \
