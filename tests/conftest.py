@@ -6,16 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from support import CHECKOUT, scratch_folders, unavailable
+from support import INPUTS, scratch_folders, unavailable, workbench
 from workbench.cancel import Cancel
 from workbench.errors import Failure
-from workbench.paths import Workspace
-from workbench.runner import Controls, execute
+from workbench.paths import APP, Workspace, user_cache
+from workbench.runner import Controls, execute, prepare_dataset
+from workbench.runner.bench import Equipment
 from workbench.runtimes import choose_runtime
 from workbench.runtimes.base import AGENT
 from workbench.servers import SERVERS
 from workbench.spec.plan import make_plan
 from workbench.spec.reading import load_experiment
+from workbench.store import Store
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("WORKBENCH_NO_PULL", "1")
@@ -80,6 +82,39 @@ def docker(request):
 
 
 @pytest.fixture(scope="session")
+def run_together(docker, tmp_path_factory):
+    """Runs one experiment for each group of axes, three at a time: most of a small trial is waiting.
+
+    Only for tests that assert no time. Gives the trials by the group's name.
+    """
+
+    def run_together(common, groups):
+        folder = tmp_path_factory.mktemp("together")
+        workspace = Workspace(folder / "workspace")
+        for name, group in groups.items():
+            (folder / f"{name}.toml").write_text(f"{common}\n[[variants]]\n{group}")
+            planned = make_plan(load_experiment(str(folder / f"{name}.toml")), docker, workspace)
+            prepare_dataset(planned, docker, lambda event: None, Cancel())
+            equipment = Equipment(planned, docker, lambda event: None, Cancel())
+            assert [equipment.obstacle(cell) for cell in planned.runnable] == [None]
+
+        def run_one(name):
+            (folder / name / APP).mkdir(parents=True)
+            (probes := user_cache() / "disk-probes").mkdir(exist_ok=True)
+            (folder / name / APP / probes.name).symlink_to(probes)
+            own_turn = {"XDG_CACHE_HOME": str(folder / name), "WORKBENCH_WORKSPACE": str(workspace.folder)}
+            workbench("run", folder / f"{name}.toml", "--runtime=docker", env=os.environ | own_turn)
+
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(run_one, groups))
+        assert scratch_folders(workspace.folder) == []
+        with Store(workspace) as store:
+            return {one.run.name: store.run(one.run.id).trials[0] for one in store.summaries()}
+
+    return run_together
+
+
+@pytest.fixture(scope="session")
 def local():
     return choose_runtime("local")
 
@@ -91,10 +126,9 @@ def runtime(request):
 
 @pytest.fixture(scope="session")
 def inputs():
-    folder = CHECKOUT.parent / "shared" / "inputs"
-    if not folder.is_dir():
+    if not INPUTS.is_dir():
         pytest.skip("The public dumps are not in ../shared/inputs.")
-    return folder
+    return INPUTS
 
 
 @pytest.fixture

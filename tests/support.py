@@ -1,5 +1,6 @@
 """What the tests share, other than fixtures."""
 
+import json
 import os
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import pytest
 from workbench.records import DatasetFacts, Run, Status, StepResult, Trial
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+DATA = CHECKOUT / "tests" / "data"
+INPUTS = CHECKOUT.parent / "shared" / "inputs"
 WORKBENCH = [sys.executable, "-P", "-m", "workbench"]
 
 
@@ -39,6 +42,20 @@ def processes_of(scratch_name):
         for process in psutil.process_iter(["cmdline"])
         if any(scratch_name in word for word in process.info["cmdline"] or ())
     ]
+
+
+def dataset_of(*files):
+    return f"dataset.files = {json.dumps(list(map(str, files)))}\n"
+
+
+def assert_restored(trial):
+    assert trial.status is Status.DONE, trial.reason
+    backup, restore = trial.step("backup"), trial.step("restore")
+    assert restore.verified is True
+    assert (
+        min(backup.seconds, backup.backup_bytes, restore.seconds, restore.data_bytes, restore.written_bytes)
+        > 0
+    )
 
 
 def assert_all_done(run):

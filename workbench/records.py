@@ -38,6 +38,28 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class Disturbance:
+    """What a backup cost the transactions that ran beside it."""
+
+    per_second_before: float
+    per_second_during: float
+    p99_seconds_before: float
+    p99_seconds_during: float
+    longest_stall_seconds: float
+
+
+@dataclass(frozen=True)
+class WarmUp:
+    """The same reads on a restored server, without and with the list of pages that the backup carried."""
+
+    cold_pages: int
+    cold_seconds: float
+    warm_pages: int
+    warm_seconds: float
+    loading_seconds: float
+
+
+@dataclass(frozen=True)
 class StepResult:
     name: str
     not_applicable: str | None = None
@@ -66,6 +88,28 @@ class StepResult:
     """A digest, so that answers can be compared while no row is kept."""
     counters: dict[str, int] | None = None
     """How far each of the server's own counters moved."""
+    phases: dict[str, float] | None = None
+    """The parts of `seconds`."""
+    client_memory_bytes: int | None = None
+    backup_bytes: int | None = None
+    backup_file_bytes: int | None = None
+    base_bytes: int | None = None
+    """The full backup on which an incremental one rests."""
+    base_seconds: float | None = None
+    disturbance: Disturbance | None = None
+    restart_seconds: float | None = None
+    """Undoing `restore_settings`. None where there were none."""
+    verified: bool | None = None
+    lost_commits: int | None = None
+    replayed_bytes: int | None = None
+    """The log since the last checkpoint, just before a crash."""
+    warm_up: WarmUp | None = None
+
+    @property
+    def downtime_seconds(self) -> float | None:
+        if self.name != "restore" or self.seconds is None:
+            return None
+        return self.seconds + (self.restart_seconds or 0)
 
 
 @dataclass(frozen=True)
@@ -88,6 +132,7 @@ class Trial:
     server_version: str | None = None
     settings: dict[str, Setting] = field(default_factory=dict)
     """The settings that we or the experiment chose."""
+    restore_settings: dict[str, Setting] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)
     """Every server variable, as read back."""
     disk: dict[str, str] = field(default_factory=dict)
@@ -100,6 +145,8 @@ class Trial:
     notes: tuple[str, ...] = ()
     tables: dict[str, dict[str, int]] = field(default_factory=dict)
     steps: tuple[StepResult, ...] = ()
+    script: str | None = None
+    """Its backup and restore, for use elsewhere."""
     log: str = ""
 
     def step(self, name: str) -> StepResult | None:

@@ -1,5 +1,6 @@
 """A variant, and the declaration of the axes along which variants differ."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +12,7 @@ Value = str | int | float | bool
 Variant = dict[str, Value]
 """Axis name to value, in canonical spelling. Server variables are under `settings.NAME`."""
 
-SETTINGS = "settings."
+SETTINGS, RESTORE_SETTINGS = "settings.", "restore_settings."
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Axis:
 
 
 class Option:
-    """A value of `storage` or `filesystem`, which brings axes of its own."""
+    """A value of `storage`, `filesystem` or `backup`, which brings axes of its own."""
 
     name: str
     title: str
@@ -54,6 +55,10 @@ class Option:
     @property
     def defaults(self) -> Variant:
         return {axis.name: axis.default for axis in self.axes if axis.default is not None}
+
+    def idle_axes(self, variant: Variant) -> set[str]:
+        """Those of its axes that mean nothing, given the values of the others."""
+        return set()
 
 
 def truth(value: Any) -> bool:
@@ -106,11 +111,28 @@ def whole_number(least: int, most: int) -> Callable[[Any], int]:
     return parse
 
 
-def settings_of(variant: Variant) -> dict[str, Value]:
-    return {key.removeprefix(SETTINGS): value for key, value in variant.items() if key.startswith(SETTINGS)}
+def some_text(value: Any) -> str:
+    if not isinstance(value, str) or not value.strip() or "\0" in value:
+        raise ValueError("this must be some text in quotes.")
+    return value.strip()
+
+
+def image_name(value: Any) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"[a-z0-9][\w.:/@-]*", value.strip(), re.ASCII):
+        raise ValueError(f'"{value}" is not the name of an image. Write it like "mariadb:11.4".')
+    return value.strip()
+
+
+def is_setting(name: str) -> bool:
+    return name.startswith((SETTINGS, RESTORE_SETTINGS))
+
+
+def settings_of(variant: Variant, kind: str = SETTINGS) -> dict[str, Value]:
+    return {key.removeprefix(kind): value for key, value in variant.items() if key.startswith(kind)}
 
 
 def nested(variant: Variant) -> dict[str, Any]:
     """The variant as JSON shows it: settings in a table of their own, as in an experiment file."""
-    axes = {key: value for key, value in variant.items() if not key.startswith(SETTINGS)}
-    return {**axes, "settings": settings_of(variant)}
+    axes = {key: value for key, value in variant.items() if not is_setting(key)}
+    restoring = {"restore_settings": settings_of(variant, RESTORE_SETTINGS)} if "backup" in variant else {}
+    return {**axes, "settings": settings_of(variant), **restoring}

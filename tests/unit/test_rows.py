@@ -29,10 +29,10 @@ def test_the_parts_of_a_file_hold_each_row_once(tmp_path_factory, values, parts)
     assert all(batch.endswith(b"\n") for batch in batches)
 
 
-@pytest.mark.parametrize("name", BUILTINS)
+@pytest.mark.parametrize("name", ["wiki", "metrics", "documents"])
 def test_a_generator_follows_its_seed_and_its_table(name):
     module, kind = import_module(f"workbench.datasets.generators.{name}"), BUILTINS[name]
-    text, again, other = (b"".join(module.generate(2000, seed)) for seed in (1, 1, 2))
+    text, again, other = (b"".join(chunk for _, chunk in module.generate(2000, seed)) for seed in (1, 1, 2))
 
     assert text == again != other
     table = [line.split(b"\t") for line in text.splitlines()]
@@ -43,9 +43,20 @@ def test_a_generator_follows_its_seed_and_its_table(name):
 
 def test_the_built_in_tables_have_the_study_s_shape():
     assert len(BUILTINS["metrics"].table.columns) == 134
-    text = b"".join(generate(2400, seed=1))
+    text = b"".join(chunk for _, chunk in generate(2400, seed=1))
     table = [line.split(b"\t") for line in text.splitlines()]
     assert [int(row[0]) for row in table] == list(range(1, 2401))
     times = [(row[1], int(row[2])) for row in table]
     assert times == sorted(times)
     assert sum(len(row[4]) for row in table) / len(table) > 70
+
+
+def test_tpch_fills_its_four_tables_in_key_order():
+    text = dict(import_module("workbench.datasets.generators.tpch").generate(6000, seed=1))
+
+    assert text["lineitem"].count(b"\n") == 6005  # at a thousandth of the benchmark's scale
+    for table in BUILTINS["tpch"]().tables:
+        rows = [line.split(b"\t") for line in text[table.name].splitlines()]
+        assert {len(row) for row in rows} == {len(table.columns)}
+        keys = [int(row[0]) for row in rows]
+        assert keys == sorted(keys)

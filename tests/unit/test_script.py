@@ -1,6 +1,7 @@
 import pytest
 
-from workbench.agent.script import ScriptError, split
+from workbench.agent.dumps.base import ScriptError
+from workbench.agent.dumps.mysql_script import split
 
 
 def statements(text, **options):

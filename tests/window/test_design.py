@@ -109,8 +109,8 @@ def test_disks_settings_and_sql_are_saved_with_the_experiment(window, click, qtb
     click(design.disks.disk_button)
     click(design.disks.picker.folder_button)
     click(design.disks.picker.use_button)
-    qtbot.keyClicks(design.server.new_setting, "innodb_io_capacity = 200, 2000")
-    qtbot.keyClick(design.server.new_setting, Qt.Key.Key_Return)
+    qtbot.keyClicks(design.server.settings.line, "innodb_io_capacity = 200, 2000")
+    qtbot.keyClick(design.server.settings.line, Qt.Key.Key_Return)
     design.sql.texts["range"].setPlainText('SELECT \'"""\'\nFROM pagecounts')
     choose_file(tmp_path / "mine.toml")
 
@@ -124,8 +124,8 @@ def test_disks_settings_and_sql_are_saved_with_the_experiment(window, click, qtb
 
 def test_a_forbidden_setting_is_refused_and_changes_nothing(window, qtbot):
     design, before = window.design, window.design.editor.text
-    qtbot.keyClicks(design.server.new_setting, "port = 3306")
-    qtbot.keyClick(design.server.new_setting, Qt.Key.Key_Return)
+    qtbot.keyClicks(design.server.settings.line, "port = 3306")
+    qtbot.keyClick(design.server.settings.line, Qt.Key.Key_Return)
     assert "the workbench sets this itself" in design.matrix.notice.text()
     assert design.editor.text == before
 

@@ -25,9 +25,9 @@ class Load:
         if ready.error:
             raise ConnectionError(ready.error)
 
-    def wait(self, seconds: float) -> dict[str, Any]:
+    def wait(self, seconds: float, stop: bool) -> dict[str, Any]:
         """The tally once the work has finished, or after this long. The first wait starts the work."""
-        tally = self._ask([seconds] * len(self._workers))
+        tally = self._ask([(seconds, stop)] * len(self._workers))
         if tally.finished:
             for worker in self._workers:
                 worker.communicate()

@@ -2,6 +2,8 @@
 
 import os
 import platform
+import signal
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,18 +28,58 @@ def processes() -> Iterator[tuple[int, list[str]]]:
 
 
 def server_counters(pid_file: str) -> dict[str, float]:
-    """The totals of the server and its children. The kernel adds those that have exited to their parent's."""
-    server = int(Path(pid_file).read_text().split()[0])
+    return _family_counters(_pid_in(pid_file))
+
+
+def tool_counters(notes: str) -> dict[str, float]:
+    """Of a tool that is running, from the folder in which its shell left its id. Empty if it is not."""
+    with suppress(OSError, IndexError):
+        shell = _pid_in(f"{notes}/pid")
+        peaks = (_fields(f"/proc/{pid}/status").get("VmHWM", "0").split()[0] for pid in _family(shell))
+        return _family_counters(shell) | {"memory_bytes": sum(map(int, peaks)) * 1024}
+    return {}
+
+
+def end_server(pid_file: str, number: int) -> dict[str, float]:
+    """Signal the server and follow it to its end: its counters go with it, and a shutdown writes much."""
+    server = _pid_in(pid_file)
+    last = _family_counters(server)
+    ending = _family(server) if number == signal.SIGKILL else [server]
+    for pid in ending:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+    while any(pid in ending and stat[0] != "Z" for pid, stat in processes()):
+        with suppress(OSError):
+            last = {name: max(count, last[name]) for name, count in _family_counters(server).items()}
+        time.sleep(0.01)
+    return last
+
+
+def _pid_in(file: str) -> int:
+    return int(Path(file).read_text().split()[0])
+
+
+def _family(first: int) -> list[int]:
+    """A process and all its descendants."""
+    parents, family = {pid: int(stat[PARENT]) for pid, stat in processes()}, [first]
+    for member in family:
+        family += [pid for pid, parent in parents.items() if parent == member]
+    return family
+
+
+def _family_counters(first: int) -> dict[str, float]:
+    """The kernel adds the totals of those that have exited to their parent's."""
     for _ in range(100):
-        children = [Path("/proc", str(pid)) for pid, stat in processes() if int(stat[PARENT]) == server]
+        family = [Path("/proc", str(pid)) for pid in reversed(_family(first))]
         total: Counter[str] = Counter()
         with suppress(OSError):  # a child is just exiting
-            for child in children:
-                total.update(process_counters(str(child)))
-            total.update(process_counters(f"/proc/{server}"))
-            if all(child.exists() for child in children):  # or the parent has counted it too
+            for member in family:
+                total.update(process_counters(str(member)))
+            if all(member.exists() for member in family):  # or the parent has counted it too
                 return dict(total)
-    return process_counters(f"/proc/{server}")
+        if len(family) == 1:
+            break
+    return process_counters(f"/proc/{first}")
 
 
 def process_counters(folder: str) -> dict[str, float]:

@@ -45,7 +45,8 @@ class DriverSession(Session):
             raise (Deadlock if error.args[0] == ER.LOCK_DEADLOCK else ServerError)(describe(error)) from None
 
     def close(self) -> None:
-        self.connection.close()
+        if self.connection.open:
+            self.connection.close()
 
 
 def connection_of(session: Session) -> "pymysql.Connection[pymysql.cursors.Cursor]":

@@ -1,5 +1,7 @@
 """Sessions with PostgreSQL, through psycopg's libpq layer, which converts nothing."""
 
+from collections.abc import Iterable
+
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
@@ -18,6 +20,7 @@ class DriverSession(Session):
             user=login["user"],
             password=login["password"],
             client_encoding="UTF8",
+            target_session_attrs="primary",  # a server that is still replaying its log does not count
             options="-c client_min_messages=error",
         )
         self._connection = pq.PGconn.connect(address.encode())
@@ -37,6 +40,16 @@ class DriverSession(Session):
             self._connection.exec_(b"ROLLBACK")
             raise Deadlock(result.get_error_message())
         raise ServerError(result.get_error_message())
+
+    def copy_in(self, sql: bytes, lines: Iterable[bytes]) -> None:
+        result = self._connection.exec_(sql)
+        if result.status == pq.ExecStatus.COPY_IN:
+            for line in lines:
+                self._connection.put_copy_data(line)
+            self._connection.put_copy_end()
+            result, *_ = iter(self._connection.get_result, None)
+        if result.status != pq.ExecStatus.COMMAND_OK:
+            raise ServerError(result.get_error_message())
 
     def close(self) -> None:
         self._connection.finish()

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from workbench.agent import files, machine
-from workbench.agent.dump import DumpReader
-from workbench.agent.export import export
+from workbench.agent.dumps import mysql_export, postgres_export
+from workbench.agent.dumps.mysql import MySQLReader
 from workbench.agent.load import Load
 from workbench.agent.session import Login, NoAnswer, Session, open_session
 from workbench.agent.volumes import VOLUMES
-from workbench.agent.volumes.folder import tool
+from workbench.agent.volumes.folder import DATA, tool
 
 
 class Service:
@@ -24,6 +24,9 @@ class Service:
     machine_facts = staticmethod(machine.facts)
     server_counters = staticmethod(machine.server_counters)
     process_counters = staticmethod(machine.process_counters)
+    tool_counters = staticmethod(machine.tool_counters)
+    end_server = staticmethod(machine.end_server)
+    sizes = staticmethod(files.sizes)
 
     def __init__(self, progress: Callable[[str], None]) -> None:
         self._progress = progress
@@ -41,8 +44,16 @@ class Service:
         os.chown(path, *self._owner)
         self.undo.callback(shutil.rmtree, path, ignore_errors=True)
 
+    def empty_folder(self, path: str) -> None:
+        shutil.rmtree(path)
+        self.make_folder(path)
+
+    def free_bytes(self, path: str) -> int:
+        return shutil.disk_usage(path).free
+
     def write_file(self, path: str, text: str) -> None:
         Path(path).write_text(text, encoding="utf-8")
+        Path(path).chmod(0o600)  # clients ignore a password file that others may read
         os.chown(path, *self._owner)
 
     def link(self, path: str, target: str) -> None:
@@ -51,7 +62,8 @@ class Service:
     def make_volume(self, kind: str, scratch: str, options: dict[str, Any]) -> str:
         """Returns the folder for the server's files."""
         self._volume = VOLUMES[kind](Path(scratch), self.undo, **options)
-        os.chown(self._volume.home, *self._owner)
+        for folder in (self._volume.home, *self._volume.home.glob(DATA)):
+            os.chown(folder, *self._owner)
         return str(self._volume.home)
 
     def volume(self, method: str, **arguments: Any) -> Any:
@@ -74,8 +86,8 @@ class Service:
         while self._sessions:
             self._sessions.popitem()[1].close()
 
-    def query(self, user: str, sql: str) -> list[list[str | None]]:
-        return self._sessions[user].fetch(sql)
+    def query(self, user: str, sql: str) -> list[list[str]]:
+        return self._sessions[user].text(sql)
 
     def prepare_load(self, login: Login, clients: list[list[dict[str, Any]]], segments: str | None) -> None:
         self._load, self._load_ended = Load(login, clients), threading.Event()
@@ -84,14 +96,21 @@ class Service:
                 target=files.keep_evicting_new, args=(segments, self._load_ended), daemon=True
             ).start()
 
-    def await_load(self, seconds: float) -> dict[str, Any]:
-        tally = self._load.wait(seconds)
+    def await_load(self, seconds: float, stop: bool = False) -> dict[str, Any]:
+        tally = self._load.wait(seconds, stop)
         if tally["finished"]:
             self._load_ended.set()
         return tally
 
     def read_dump(self, admin: str, login: Login, paths: list[str]) -> list[str]:
-        return DumpReader(self._sessions[admin], login, self._progress).read(paths)
+        if login["family"] == "postgres":
+            from workbench.agent.dumps.postgres import PostgresReader  # its driver is slow to import
 
-    def export(self, login: Login, folder: str) -> dict[str, Any]:
-        return export(open_session(login), Path(folder), self._progress)
+            return PostgresReader(login, self._progress).read(paths)
+        return MySQLReader(self._sessions[admin], login, self._progress).read(paths)
+
+    def export_mysql(self, login: Login, folder: str) -> dict[str, Any]:
+        return mysql_export.export(open_session(login), Path(folder), self._progress)
+
+    def export_postgres(self, login: Login, schema_file: str, folder: str) -> dict[str, Any]:
+        return postgres_export.export(open_session(login), Path(schema_file), Path(folder), self._progress)

@@ -43,6 +43,9 @@ class Session(ABC):
         rows = self.execute(sql.encode()).rows or ()
         return [[None if cell is None else cell.decode(errors="replace") for cell in row] for row in rows]
 
+    def text(self, sql: str) -> list[list[str]]:
+        return [[cell or "" for cell in row] for row in self.fetch(sql)]
+
 
 def open_session(login: Login) -> Session:
     # Only the family's own driver is imported: every step starts new worker processes.

@@ -1,5 +1,7 @@
 """Users' names and text as SQL."""
 
+import re
+
 SYSTEM_DATABASES = ("mysql", "sys", "information_schema", "performance_schema")
 
 
@@ -9,6 +11,11 @@ def identifier(*parts: str) -> str:
 
 def string(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
+def is_binary(kind: str) -> bool:
+    """Whether the values of this MySQL type are bytes, not text."""
+    return bool(re.search(r"blob|binary|^bit$|geom|point|linestring|polygon|vector", kind))
 
 
 def nearest_collation(collation: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 _BUCKET_RATIO = 1.01  # so percentiles are right within 1%
@@ -22,6 +22,10 @@ class Tally:
     buckets: list[tuple[int, int]] = field(default_factory=list)
     answer: str | None = None
     error: str | None = None
+    acknowledged: dict[str, int] = field(default_factory=dict)
+    """The commits of each writer."""
+    interruption: str | None = None
+    """The first error that a writer outlived."""
     finished: bool = False
 
     @classmethod
@@ -42,8 +46,15 @@ class Tally:
             buckets=sorted(buckets.items()),
             answer=next((tally.answer for tally in tallies if tally.answer), None),
             error=next((tally.error for tally in tallies if tally.error), None),
+            acknowledged={name: count for tally in tallies for name, count in tally.acknowledged.items()},
+            interruption=next((tally.interruption for tally in tallies if tally.interruption), None),
             finished=all(tally.finished for tally in tallies),
         )
+
+    def since(self, earlier: "Tally") -> "Tally":
+        """The operations and latencies that were added."""
+        buckets = Counter(dict(self.buckets)) - Counter(dict(earlier.buckets))
+        return replace(self, operations=self.operations - earlier.operations, buckets=sorted(buckets.items()))
 
     def percentile_seconds(self, percent: float) -> float:
         seen = list(accumulate(count for _, count in self.buckets))

@@ -69,7 +69,13 @@ def _of_trial(trial: Trial) -> Iterator[str]:
         if setting.rounded:
             yield f"The server rounded {name} from {setting.requested} to {setting.effective}."
     load = trial.step("load")
-    if load and trial.cache_bytes and max(load.file_bytes or 0, load.logical_bytes or 0) <= trial.cache_bytes:
+    compares_storage = trial.step("range") or trial.step("update") or "backup" not in trial.variant
+    if (
+        compares_storage
+        and load
+        and trial.cache_bytes
+        and max(load.file_bytes or 0, load.logical_bytes or 0) <= trial.cache_bytes
+    ):
         yield "The data fits in the cache, which hides what compression costs. Lower cache, or add rows."
     if trial.uses_system_cache and "memory" not in trial.variant:
         yield "The engine also lives off the system's file cache. Set memory to bound it."
@@ -80,6 +86,10 @@ def _of_trial(trial: Trial) -> Iterator[str]:
         )
     if load and trial.variant.get("fs_codec", "none") != "none" and load.written_by:
         yield "The engine's account of its writes is from before the filesystem compressed them."
+    if trial.status is Status.DONE and trial.step("backup") and not trial.step("restore"):
+        yield 'The backup was never restored, so it is not proven. Add "restore" to steps.'
+    if trial.step("backup") and "backup_disk" not in trial.variant:
+        yield "The backup shared the server's disk. Set backup_disk to measure it as you would run it."
     for step in trial.steps:
         if step.not_applicable:
             yield f"The step {step.name} does not apply. {step.not_applicable}"

@@ -1,6 +1,6 @@
 """A disk probe in words, and what in it is too good to be true."""
 
-from workbench.analysis.figures import NOT_MEASURED
+from workbench.analysis.figure import NOT_MEASURED
 from workbench.records import DiskProbe
 
 _PLATTER_SYNCS = 250  # a sync costs a turn of the platter, and the fastest turn 15,000 times a minute

@@ -1,35 +1,9 @@
-"""The figures that variants are compared by. Lower is better for all of them."""
+"""The figures of the storage steps, and the table of all figures."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
-from workbench.records import StepResult, Trial
+from workbench.analysis import recovery_figures as recovery
+from workbench.analysis.figure import Figure, per
+from workbench.records import Run
 from workbench.units import format_bytes, format_number, format_seconds
-
-NOT_MEASURED = "not measured"
-
-
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    title: str
-    help: str
-    step: str
-    derive: Callable[[StepResult], float | None]
-    format: Callable[[float], str]
-
-    @property
-    def is_time(self) -> bool:
-        return self.format is format_seconds
-
-    def of(self, trial: Trial) -> float | None:
-        step = trial.step(self.step)
-        return self.derive(step) if step else None
-
-
-def _per(amount: int | None, base: int | None) -> float | None:
-    return amount / base if amount is not None and base else None
-
 
 SIZE = Figure(
     "size",
@@ -44,7 +18,7 @@ WRITE_AMPLIFICATION = Figure(
     "Write amplification",
     "Bytes that the load sent to storage for each byte of rows.",
     "load",
-    lambda step: _per(step.written_bytes, step.logical_bytes),
+    lambda step: per(step.written_bytes, step.logical_bytes),
     lambda ratio: f"{format_number(ratio)}×",
 )
 LOAD_TIME = Figure(
@@ -76,11 +50,46 @@ UPDATE_WRITES = Figure(
     "Written per update",
     "Bytes sent to storage for each changed row.",
     "update",
-    lambda step: _per(step.written_bytes, step.changed_rows),
+    lambda step: per(step.written_bytes, step.changed_rows),
     format_bytes,
 )
-FIGURES = (SIZE, WRITE_AMPLIFICATION, RANGE_TIME, LOAD_TIME, UPDATE_TIME, UPDATE_WRITES)
+SECTIONS = {
+    "Backup": recovery.OF_BACKUP,
+    "Restore": recovery.OF_RESTORE,
+    "Warm-up": recovery.OF_WARM_UP,
+    "Crash recovery": recovery.OF_CRASH,
+    "Storage": (SIZE, WRITE_AMPLIFICATION, RANGE_TIME, LOAD_TIME, UPDATE_TIME, UPDATE_WRITES),
+}
+FIGURES = tuple(figure for figures in SECTIONS.values() for figure in figures)
+# Where there is room for only a few figures, the first of these that a run has.
+HEADLINES = {
+    recovery.BACKUP_SIZE: "Smallest backup",
+    recovery.BACKUP_TIME: "Fastest backup",
+    recovery.DOWNTIME: "Least downtime",
+    recovery.RECOVERY_TIME: "Fastest recovery",
+    recovery.REPLAYED: "Least log to replay",
+    SIZE: "Smallest",
+    WRITE_AMPLIFICATION: "Least written by the load",
+    RANGE_TIME: "Fastest range query",
+    UPDATE_TIME: "Fastest updates",
+    LOAD_TIME: "Fastest load",
+}
 
 
-def figures_of(steps: tuple[str, ...]) -> list[Figure]:
-    return [figure for figure in FIGURES if figure.step in steps]
+def figures_of(run: Run) -> list[Figure]:
+    return [
+        figure
+        for figure in FIGURES
+        if figure.step in run.steps
+        and (not figure.optional or any(figure.of(trial) is not None for trial in run.trials))
+    ]
+
+
+def sections_of(run: Run) -> dict[str, list[Figure]]:
+    shown = figures_of(run)
+    sections = {title: [one for one in figures if one in shown] for title, figures in SECTIONS.items()}
+    return {title: figures for title, figures in sections.items() if figures}
+
+
+def headlines_of(run: Run) -> list[Figure]:
+    return [figure for figure in HEADLINES if figure.step in run.steps][:3]

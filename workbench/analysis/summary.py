@@ -4,7 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
 
-from workbench.analysis.figures import NOT_MEASURED, Figure
+from workbench.analysis.figure import NOT_MEASURED, Figure
+from workbench.analysis.recovery_figures import RESTART_TIME
 from workbench.records import Run, Status, Trial
 
 # Okabe and Ito's palette, then colours from Paul Tol's: told apart with any colour vision, on light and dark.
@@ -55,19 +56,31 @@ class VariantResult:
 
     def spread(self, figure: Figure) -> Spread | None:
         values = [value for trial in self.trials if (value := figure.of(trial)) is not None]
-        return Spread(median(values), min(values), max(values), len(values)) if values else None
+        return (
+            Spread(median(values), min(values), max(values), len(values))
+            if values and not self._is_void(figure)
+            else None
+        )
 
     def text(self, figure: Figure) -> str:
         if spread := self.spread(figure):
             layer = self.trials[0].timed_through if figure.is_time else None
             return figure.format(spread.median) + (f" via {layer}" if layer else "")
-        steps = (trial.step(figure.step) for trial in self.trials)
-        return "not applicable" if any(step and step.not_applicable for step in steps) else NOT_MEASURED
+        steps = [step for trial in self.trials if (step := trial.step(figure.step))]
+        if steps and self._is_void(figure):
+            return "not verified"
+        if steps and figure is RESTART_TIME:
+            return "none needed"
+        return "not applicable" if any(step.not_applicable for step in steps) else NOT_MEASURED
+
+    def _is_void(self, figure: Figure) -> bool:
+        """One repeat that lost data outweighs any number that did not."""
+        return any(map(figure.is_void_in, self.trials))
 
     def change(self, figure: Figure, baseline: "VariantResult") -> str:
         """Against the baseline, as `−46%` or `×2.3`; empty where there is nothing to compare."""
         ours, theirs = self.spread(figure), baseline.spread(figure)
-        if self is baseline or not ours or not theirs or not theirs.median:
+        if self is baseline or not ours or not theirs or theirs.median <= 0 or ours.median < 0:
             return ""
         ratio = ours.median / theirs.median
         if ratio >= 2:

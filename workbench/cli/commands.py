@@ -53,7 +53,7 @@ def open_window(
     workspace: WorkspaceFolder = None,
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Compare database storage options on real servers.
+    """Compare database storage options and backup strategies on real servers.
 
     With no command it opens the window or, without a display, runs the preset `quick` and writes its report.
     """
@@ -91,6 +91,7 @@ def plan(
                     "runtime": chosen.name,
                     "warnings": planned.warnings,
                     "privileges": planned.privileges,
+                    "commands": planned.own_commands,
                     "sql": sql,
                 },
                 indent=1,
@@ -101,7 +102,7 @@ def plan(
     print_sql(sql)
     if not dataset and not planned.experiment.dataset.sql(planned.reader.family):
         results.print(
-            "The steps' SQL is derived from the dump. `workbench prepare` reads it and shows the SQL."
+            "The steps' SQL is derived from the data. `workbench prepare` reads it and shows the SQL."
         )
 
 
@@ -145,6 +146,24 @@ def report(
 
 
 @app.command()
+def script(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or `latest`.")],
+    variant: Annotated[str, typer.Argument(metavar="VARIANT", help="Its label, or its number from 1.")],
+    workspace: WorkspaceFolder = None,
+) -> None:
+    """Print a variant's backup and restore commands and its settings, as a script for your own servers."""
+    with Store(Workspace.locate(workspace)) as store:
+        trials = [trial for trial in store.find(run).trials if trial.script]
+    for trial in trials:
+        if variant in (trial.label, str(trial.variant_index + 1)):
+            print(trial.script, end="")
+            return
+    choices = dict.fromkeys(f"\n  {trial.variant_index + 1}  {trial.label}" for trial in trials)
+    known = f"These have one:{''.join(choices)}" if choices else "No trial of this run got to a backup."
+    raise BadInput(f'There is no script for "{variant}". {known}')
+
+
+@app.command()
 def probe(
     folder: Annotated[str, typer.Argument(metavar="FOLDER", help="A folder on the disk.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
@@ -164,7 +183,7 @@ def probe(
 
 @app.command()
 def options() -> None:
-    """List the presets, servers, storage options and filesystems, with their axes."""
+    """List the presets, servers, storage options, filesystems and backup strategies, with their axes."""
     print(reference(), end="")
 
 

@@ -7,8 +7,9 @@ from rich.text import Text
 
 from workbench.analysis.caveats import caveats
 from workbench.analysis.disk import doubts, readings
-from workbench.analysis.figures import figures_of
-from workbench.analysis.summary import by_variant
+from workbench.analysis.figure import Figure
+from workbench.analysis.figures import sections_of
+from workbench.analysis.summary import VariantResult, by_variant
 from workbench.filesystems.disks import Disk
 from workbench.records import DiskProbe, Run, Status
 from workbench.runtimes.base import Runtime
@@ -34,7 +35,7 @@ def print_plan(plan: Plan, runtime: Runtime) -> None:
             results.print(f"  skip  {cell.label}: {cell.skipped}", style="dim")
         else:
             results.print(f"  run   {cell.label}")
-    for warning in (*plan.privileges, *plan.warnings):
+    for warning in (*plan.privileges, *plan.own_commands, *plan.warnings):
         results.print(warning, style="yellow")
 
 
@@ -52,15 +53,27 @@ def print_sql(sql: dict[str, str]) -> None:
 
 
 def print_results(run: Run) -> None:
-    variants, figures = by_variant(run), figures_of(run.steps)
+    sections = sections_of(run) if any(trial.steps for trial in run.trials) else {}
+    for title, figures in sections.items():
+        results.print(
+            "", _table(title if len(sections) > 1 else "Variant", by_variant(run), figures), soft_wrap=False
+        )
+    if sections:
+        results.print("Lower is better. Changes are against the first variant.\n", style="dim")
+    for text in (*(run.dataset.notes if run.dataset else ()), *caveats(run)):
+        results.print(f"Note: {text}")
+    if run.reason:
+        errors.print(run.reason, style="red")
+
+
+def _table(heading: str, variants: list[VariantResult], figures: list[Figure]) -> Table:
     table = Table(
         box=box.SIMPLE_HEAD,
-        caption="Lower is better. Changes are against the first variant.",
         show_edge=False,
         pad_edge=False,
         collapse_padding=True,
     )
-    table.add_column("Variant", overflow="fold")
+    table.add_column(heading, overflow="fold")
     for figure in figures:
         table.add_column(figure.title.replace(" ", "\n"), justify="right", no_wrap=True)
     for variant in variants:
@@ -70,9 +83,4 @@ def print_results(run: Run) -> None:
         )
         status = "" if variant.status is Status.DONE else f"\n{variant.status}"
         table.add_row(Text.assemble((variant.label, variant.colour), (status, "red")), *cells)
-    if any(trial.steps for trial in run.trials):
-        results.print("", table, "", soft_wrap=False)
-    for text in (*(run.dataset.notes if run.dataset else ()), *caveats(run)):
-        results.print(f"Note: {text}")
-    if run.reason:
-        errors.print(run.reason, style="red")
+    return table

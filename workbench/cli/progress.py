@@ -61,7 +61,7 @@ class TerminalProgress(Progress):
         for step in trial.steps[len(earlier.steps) :]:
             values = ((figure, figure.derive(step)) for figure in FIGURES if figure.step == step.name)
             shown = ", ".join(
-                f"{figure.title.lower()} {figure.format(value)}"
+                f"{figure.title[0].lower()}{figure.title[1:]} {figure.format(value)}"
                 for figure, value in values
                 if value is not None
             )

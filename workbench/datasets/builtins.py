@@ -1,86 +1,19 @@
-"""The datasets that are generated from a seed: their tables and their SQL. `generators` makes the rows."""
+"""The datasets that are generated from a seed, after the tables of a published study."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import ClassVar
 
-from workbench.agent.sql import identifier
-from workbench.cancel import Cancel
-from workbench.datasets.prepared import Column, Manifest, Table
-from workbench.datasets.source import Source, Workshop
-from workbench.helper import python_command, run_helper
-from workbench.servers.base import Server
-
-
-@dataclass(frozen=True)
-class Generated(Source):
-    rows: int = 300_000
-    seed: int = 1
-
-    families = ("mysql", "postgres")
-    name: ClassVar[str]
-    help: ClassVar[str]
-    row_bytes: ClassVar[int]
-    table: ClassVar[Table]
-    steps: ClassVar[dict[str, str]]
-    postgres_steps: ClassVar[dict[str, str]] = {}
-    """Where PostgreSQL needs other words."""
-
-    @property
-    def title(self) -> str:
-        return self.name
-
-    def sql(self, family: str) -> dict[str, str]:
-        return self.steps | (self.postgres_steps if family == "postgres" else {})
-
-    def rough_bytes(self) -> int:
-        return self.rows * self.row_bytes
-
-    def _identity(self, reader: Server, cancel: Cancel) -> str:
-        return repr(self)
-
-    def _write(self, folder: Path, workshop: Workshop) -> None:
-        file = folder / self.table.file
-        arguments = map(str, (self.name, file, self.rows, self.seed))
-        command = python_command("workbench.datasets.generators", *arguments)
-        run_helper("Generating the rows", command, workshop.progress, workshop.cancel)
-        table = replace(self.table, rows=self.rows, logical_bytes=file.stat().st_size)
-        Manifest((table,), sql={family: self.sql(family) for family in self.families}).save(folder)
-
-
-def _table(
-    database: str, name: str, columns: list[Column], key: tuple[str, ...], **indexes: tuple[str, ...]
-) -> Table:
-    def listed(names: tuple[str, ...]) -> str:
-        return f"({', '.join(map(identifier, names))})"
-
-    def defined(column: Column) -> str:
-        rules = " NOT NULL" * (not column.nullable) + " AUTO_INCREMENT" * ((column.name,) == key)
-        return f"{identifier(column.name)} {column.type}{rules}"
-
-    lines = [
-        *map(defined, columns),
-        f"PRIMARY KEY {listed(key)}",
-        *(f"KEY {identifier(index)} {listed(names)}" for index, names in indexes.items()),
-    ]
-    definitions = ",\n".join(f"  {line}" for line in lines)
-    return Table(
-        database, name, definitions, tuple(columns), key, "rows.tsv", 0, 0, "utf8mb4_bin", indexes=indexes
-    )
-
-
-def _columns(**types: str) -> list[Column]:
-    return [Column(name, kind, nullable=False) for name, kind in types.items()]
+from workbench.datasets.generated import Generated, define_table, required
+from workbench.datasets.prepared import Column
 
 
 class Wiki(Generated):
     name = "wiki"
     help = "Hourly page-view counts: narrow rows with long titles."
     row_bytes = 108
-    table = _table(
+    table = define_table(
         "wiki",
         "pagecounts",
-        _columns(
+        required(
             id="bigint", day="date", hour="tinyint", project="varchar(32)", title="varchar(1024)",
             requests="int", size="bigint",
         ),
@@ -112,11 +45,11 @@ class Metrics(Generated):
     name = "metrics"
     help = "Query statistics: 134 numeric columns, many of them zero."
     row_bytes = 415
-    table = _table(
+    table = define_table(
         "metrics",
         "query_metrics",
         [
-            *_columns(
+            *required(
                 started="datetime", instance="int", query_class="int", queries="bigint", slow_queries="bigint"
             ),
             *(Column(f"{name}_{statistic}", "float") for name in TIMES for statistic in STATISTICS),
@@ -140,10 +73,10 @@ class Documents(Generated):
     name = "documents"
     help = "JSON threads of comments, from a few hundred bytes to tens of kilobytes."
     row_bytes = 2700
-    table = _table(
+    table = define_table(
         "documents",
         "threads",
-        _columns(id="bigint", day="date", score="int", thread="json"),
+        required(id="bigint", day="date", score="int", thread="json"),
         ("id",),
         by_day=("day",),
     )

@@ -44,7 +44,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Program:
-    """A view, trigger or routine."""
+    """A view, trigger, routine or other thing that is made after the load."""
 
     kind: str
     database: str
@@ -60,6 +60,8 @@ class Manifest:
     notes: tuple[str, ...] = ()
     sql: dict[str, dict[str, str]] = field(default_factory=dict)
     """A built-in dataset's own SQL, by family and step."""
+    definitions: tuple[str, ...] = ()
+    """For a PostgreSQL dump, the statements that make its schema."""
 
     def save(self, folder: Path) -> None:
         (folder / "manifest.json").write_bytes(TypeAdapter(Manifest).dump_json(self, indent=1))
@@ -113,6 +115,6 @@ class Dataset:
 
 def _literal(column: Column, value: bytes, family: str) -> str:
     # Numbers go bare: compared with a string, a large key would be rounded to a double.
-    if column.kind.endswith(("int", "decimal")) and value != rows.NULL and not column.binary:
+    if re.fullmatch(r"(tiny|small|medium|big)?int|decimal", column.kind) and value != rows.NULL:
         return value.decode()
     return rows.as_sql(value + b"\n", [column.binary], family)[1:-1].decode()

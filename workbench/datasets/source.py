@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
 
 from workbench.cancel import Cancel
 from workbench.datasets.prepared import Dataset
@@ -15,7 +14,7 @@ from workbench.paths import Workspace
 from workbench.runtimes.base import LineSink, Runtime
 from workbench.servers.base import Server
 
-_FORMAT = 2  # raise it when the same source would be prepared differently
+_FORMAT = 3  # raise it when the same source would be prepared differently
 UNFINISHED = "unfinished-"
 
 
@@ -33,8 +32,10 @@ class Workshop:
 
 
 class Source(ABC):
-    families: ClassVar[tuple[str, ...]] = ("mysql",)
-    """The servers that it loads into."""
+    @property
+    @abstractmethod
+    def families(self) -> tuple[str, ...]:
+        """The servers that it loads into."""
 
     @property
     @abstractmethod

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
 from workbench.datasets.prepared import Column, Dataset, Table
+from workbench.dialects.contents import Contents
 from workbench.servers.instance import Instance
 
 
@@ -11,6 +12,9 @@ class Dialect(ABC):
     family: str
     title: str
     load_session: tuple[str, ...] = ()
+    values = "VALUES"
+    """What stands between an INSERT's columns and its rows."""
+    has_fixed_clock = True
 
     @abstractmethod
     def identifier(self, *parts: str) -> str: ...
@@ -29,6 +33,14 @@ class Dialect(ABC):
     @abstractmethod
     def create_tables(self, instance: Instance, tables: Iterable[Table], options: str) -> list[str]:
         """Create every table with the variant's options, and say what had to be adapted."""
+
+    @abstractmethod
+    def admit_client(self, instance: Instance, dataset: Dataset) -> None:
+        """Give the client's account its rights on a fresh server: a logical backup holds no accounts."""
+
+    @abstractmethod
+    def contents(self, instance: Instance, dataset: Dataset) -> Contents:
+        """What the server holds of the dataset, read without trusting the dataset's own description."""
 
     def create_programs(self, instance: Instance, dataset: Dataset) -> list[str]:
         """Create the views, triggers and routines that the server accepts, and say what it did not.

@@ -7,6 +7,8 @@ from contextlib import suppress
 from workbench.agent.sql import grant_database, identifier, nearest_collation, string
 from workbench.datasets.prepared import Column, Dataset, Program, Table
 from workbench.dialects.base import Dialect
+from workbench.dialects.contents import Contents
+from workbench.dialects.mysql_contents import mysql_contents
 from workbench.errors import Failure, Impossible
 from workbench.servers.base import CLIENT
 from workbench.servers.instance import Instance
@@ -57,6 +59,13 @@ class MySQLDialect(Dialect):
             }
             notes += [f"A key of {table.name} was cut to a prefix. {text}." for text in cuts]
         return notes + collations.notes
+
+    def admit_client(self, instance: Instance, dataset: Dataset) -> None:
+        for database in dataset.databases:
+            instance.query(grant_database(database, CLIENT))
+
+    def contents(self, instance: Instance, dataset: Dataset) -> Contents:
+        return mysql_contents(instance, dataset.databases)
 
     def create_programs(self, instance: Instance, dataset: Dataset) -> list[str]:
         collations = _Collations(instance)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from workbench.agent.files import Sizes
@@ -13,7 +14,7 @@ from workbench.servers.base import CLIENT
 from workbench.servers.instance import Instance
 from workbench.spec.cell import Cell
 from workbench.units import format_duration
-from workbench.workloads.base import Work
+from workbench.workloads.base import Task, Work
 
 SAMPLE_SECONDS = 0.5
 SETTLE_LIMIT_SECONDS = 600
@@ -28,7 +29,7 @@ class Meter:
         instance: Instance,
         cell: Cell,
         began: float,
-        sampled: Callable[[Sample], None],
+        sampled: Callable[[Sample, float | None], None],
     ) -> None:
         self._instance, self._agent, self._storage, self._variant = (
             instance,
@@ -38,88 +39,121 @@ class Meter:
         )
         self._mounting = cell.mounting
         self._began, self._sampled = began, sampled
-        self._system_folders = {path.partition("/")[0] for path in self._read().files}
+        self._system_folders = {path.partition("/")[0] for path in self.read().files}
 
     def measure(
         self, name: str, work: Work, dataset_folder: PurePosixPath, cold: bool, limit_seconds: float
     ) -> tuple[StepResult, Tally]:
         instance, server = self._instance, self._instance.server
-        clients = work.clients(int(self._variant["threads"]), dataset_folder)
-        segments = self._storage.segment_folder
-        self._agent.call(
-            "prepare_load",
-            login=instance.login(CLIENT, *work.session),
-            clients=clients,
-            segments=segments and str(instance.layout.data / segments),
-        )
-        self._settle(lambda reading: None)  # what came before is not this step's
-        # Start-up reads the log into large cache pages, and Linux would count a whole one for each commit.
-        self._agent.call("evict", folder=str(instance.layout.data), names=list(self._logs(self._read())))
-        counters_before, before = self._storage.counters(instance), self._read()
+        self.connect(work.clients(int(self._variant["threads"]), dataset_folder), work.session)
+        self.settle()  # what came before is not this step's
+        counters_before, before = self._storage.counters(instance), self.begin()
 
         def sample(tally: Tally, now: Reading, settling: bool) -> None:
-            self._sampled(
-                Sample(
-                    step=name,
-                    at_seconds=time.monotonic() - self._began,
-                    settling=settling,
-                    data_bytes=allocated_bytes(self._data(now)),
-                    written_bytes=now.since(before, "written_bytes")[0],
-                    operations=tally.operations,
-                    statements=tally.statements,
-                    busy_seconds=tally.busy_seconds,
-                )
+            fraction = tally.operations / work.operations
+            self.sample(
+                name, self.data_bytes(now), now.since(before, "written_bytes")[0], tally, settling, fraction
             )
 
-        tally = self._run(name, limit_seconds, lambda so_far: sample(so_far, self._read(), False))
+        tally = self.run(name, limit_seconds, lambda so_far: sample(so_far, self.read(), False))
         finishing_seconds = (
             self._storage.finish_load(instance, self.dataset_files(), limit_seconds) if name == "load" else 0
         )
         settling_began = time.monotonic()
-        settled = self._settle(lambda now: sample(tally, now, True))
+        settled = self.settle(lambda now: sample(tally, now, True))
         settle_seconds = time.monotonic() - settling_began
-        after = self._read()
+        after = self.read()
         moved = {
             key: total - counters_before.get(key, 0)
             for key, total in self._storage.counters(instance).items()
         }
 
-        data, logs = self._data(after), self._logs(after)
-        written_bytes, written_source = after.since(before, "written_bytes")
-        read_bytes, _ = after.since(before, "read_bytes")
-        grown_bytes = length_bytes(data) - length_bytes(self._data(before))
+        grown_bytes = length_bytes(self._data(after)) - length_bytes(self._data(before))
         latency_seconds = {f"p{rank}": tally.percentile_seconds(rank) for rank in (50, 95, 99)}
-        result = StepResult(
-            name,
+        footprint = self.footprint(name, before, after)
+        result = replace(
+            footprint,
             seconds=tally.ended - tally.started + finishing_seconds,
             operations=tally.operations,
             changed_rows=tally.changed_rows,
             retries=tally.retries,
-            data_bytes=allocated_bytes(data),
-            file_bytes=length_bytes(data),
-            log_bytes=allocated_bytes(logs),
-            system_bytes=allocated_bytes(after.files) - allocated_bytes(data) - allocated_bytes(logs),
-            written_bytes=written_bytes,
-            written_source=written_source,
             written_by=self._storage.written_by(server, self._variant, moved, grown_bytes),
-            read_bytes=read_bytes,
-            cold=read_bytes > 0 if cold and read_bytes is not None else None,
+            cold=footprint.read_bytes > 0 if cold and footprint.read_bytes is not None else None,
             settled=settled,
             settle_seconds=settle_seconds,
-            server_cpu_seconds=after.process["cpu_seconds"] - before.process["cpu_seconds"],
             client_cpu_seconds=tally.cpu_seconds,
             latency_seconds=latency_seconds | {"max": tally.slowest_seconds},
             counters={key: change for key, change in moved.items() if change},
         )
         return result, tally
 
-    def dataset_files(self) -> Sizes:
-        return self._data(self._read())
+    def connect(self, clients: list[list[Task]], session: tuple[str, ...]) -> None:
+        """Get the connections ready for `run` or `tally`."""
+        instance, segments = self._instance, self._storage.segment_folder
+        self._agent.call(
+            "prepare_load",
+            login=instance.login(CLIENT, *session),
+            clients=clients,
+            segments=segments and str(instance.layout.data / segments),
+        )
 
-    def _read(self) -> Reading:
+    def begin(self) -> Reading:
+        # Start-up reads the log into large cache pages, and Linux would count a whole one for each commit.
+        self._agent.call("evict", folder=str(self._instance.layout.data), names=list(self._logs(self.read())))
+        return self.read()
+
+    def footprint(self, name: str, before: Reading, after: Reading) -> StepResult:
+        data, logs = self._data(after), self._logs(after)
+        written_bytes, written_source = after.since(before, "written_bytes")
+        return StepResult(
+            name,
+            data_bytes=allocated_bytes(data),
+            file_bytes=length_bytes(data),
+            log_bytes=allocated_bytes(logs),
+            system_bytes=allocated_bytes(after.files) - allocated_bytes(data) - allocated_bytes(logs),
+            written_bytes=written_bytes,
+            written_source=written_source,
+            read_bytes=after.since(before, "read_bytes")[0],
+            server_cpu_seconds=after.process["cpu_seconds"] - before.process["cpu_seconds"],
+        )
+
+    def sample(
+        self,
+        step: str,
+        data_bytes: int,
+        written_bytes: int | None,
+        tally: Tally,
+        settling: bool = False,
+        fraction: float | None = None,
+    ) -> None:
+        at_seconds = time.monotonic() - self._began
+        counts = (tally.operations, tally.statements, tally.busy_seconds)
+        self._sampled(Sample(step, at_seconds, settling, data_bytes, written_bytes, *counts), fraction)
+
+    def tally(self, step: str, seconds: float, stop: bool = False) -> Tally:
+        """What the connections have done once they have finished, or after this long."""
+        tally = Tally(**self._agent.call("await_load", seconds=seconds, stop=stop))
+        if tally.error:
+            raise Failure(f"The step {step} failed: {tally.error}")
+        return tally
+
+    def data_bytes(self, reading: Reading) -> int:
+        return allocated_bytes(self._data(reading))
+
+    def dataset_files(self) -> Sizes:
+        return self._data(self.read())
+
+    def read(self) -> Reading:
         return Reading.take(self._instance, self._mounting)
 
-    def _run(self, name: str, limit_seconds: float, sample: Callable[[Tally], None]) -> Tally:
+    def run(
+        self,
+        name: str,
+        limit_seconds: float,
+        sample: Callable[[Tally], None] = lambda tally: None,
+        stop: bool = False,
+    ) -> Tally:
+        """Until the connections have finished. Writers do so only with `stop`."""
         deadline = time.monotonic() + limit_seconds
         tally = Tally()
         sample(tally)
@@ -129,13 +163,10 @@ class Meter:
                     f"The step {name} passed its time limit of {format_duration(limit_seconds)}. "
                     f"Raise time_limit_seconds under [step.{name}], or use fewer rows."
                 )
-            tally = Tally(**self._agent.call("await_load", seconds=SAMPLE_SECONDS))
-            if tally.error:
-                raise Failure(f"The step {name} failed: {tally.error}")
-            sample(tally)
+            sample(tally := self.tally(name, SAMPLE_SECONDS, stop))
         return tally
 
-    def _settle(self, sample: Callable[[Reading], None]) -> bool:
+    def settle(self, sample: Callable[[Reading], None] = lambda reading: None) -> bool:
         """Wait until the engine has nothing pending and its writes rest. False if they never did."""
         instance, storage = self._instance, self._storage
         deadline = time.monotonic() + SETTLE_LIMIT_SECONDS
@@ -143,9 +174,9 @@ class Meter:
             while time.monotonic() < deadline:
                 if flushed := storage.is_flushed(instance):
                     instance.volume("sync")
-                earlier = self._read()
+                earlier = self.read()
                 time.sleep(REST_SECONDS)
-                sample(now := self._read())
+                sample(now := self.read())
                 busy = now.process["cpu_seconds"] - earlier.process["cpu_seconds"] > REST_SECONDS / 10
                 rested = now.has_rested_since(earlier) and not (busy and storage.compacts)
                 if flushed and rested and storage.is_flushed(instance):

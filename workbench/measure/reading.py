@@ -1,6 +1,5 @@
 """The sizes and counters of a server at one moment, and what lies between two such moments."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from workbench.agent.files import Sizes
@@ -18,12 +17,8 @@ class Reading:
 
     @classmethod
     def take(cls, instance: Instance, mounting: Mounting) -> "Reading":
-        process = Counter(instance.agent.call("server_counters", pid_file=str(instance.layout.pid_file)))
-        process.update(instance.tool_counters)
-        device = instance.volume("device_counters")
-        return cls(
-            dict(process), device, instance.volume("sizes", folder=str(instance.layout.data)), mounting
-        )
+        process, device = instance.counters(), instance.volume("device_counters")
+        return cls(process, device, instance.volume("sizes", folder=str(instance.layout.data)), mounting)
 
     def since(self, before: "Reading", counter: str) -> tuple[int, str] | tuple[None, None]:
         """`written_bytes` or `read_bytes`, and who counted them."""

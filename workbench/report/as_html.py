@@ -5,18 +5,14 @@ from dataclasses import dataclass
 from workbench import units
 from workbench.analysis.caveats import caveats, differing_variables
 from workbench.analysis.disk import readings
-from workbench.analysis.figures import NOT_MEASURED, RANGE_TIME, SIZE, WRITE_AMPLIFICATION, Figure, figures_of
+from workbench.analysis.figure import NOT_MEASURED, Figure
+from workbench.analysis.figures import HEADLINES, figures_of, headlines_of, sections_of
+from workbench.analysis.particulars import particulars
 from workbench.analysis.summary import VariantResult, by_variant
 from workbench.analysis.writes import DESTINATIONS, breakdown
 from workbench.paths import RESOURCES
 from workbench.records import Run, Status
 from workbench.workloads import STEPS
-
-_HEADLINES = {
-    SIZE: "Smallest",
-    WRITE_AMPLIFICATION: "Least written by the load",
-    RANGE_TIME: "Fastest range query",
-}
 
 
 @dataclass(frozen=True)
@@ -42,13 +38,19 @@ def render_html(run: Run) -> str:
         "duration": units.format_duration,
         "counted": units.counted,
     }
-    variants, figures = by_variant(run), figures_of(run.steps)
+    variants, figures = by_variant(run), figures_of(run)
     return environment.get_template("report.html").render(
         run=run,
         variants=variants,
         figures=figures,
-        leaders=_leaders(variants, figures),
-        writes={step: rows for step in ("load", "update") if (rows := _writes(variants, step))},
+        leaders=_leaders(variants, headlines_of(run)),
+        sections=sections_of(run),
+        writes={
+            step: rows
+            for step in ("load", "update")
+            if "backup" not in run.steps and (rows := _writes(variants, step))
+        },
+        particulars=particulars,
         destinations=DESTINATIONS,
         caveats=caveats(run),
         differences=differing_variables(run),
@@ -63,15 +65,23 @@ def render_html(run: Run) -> str:
 def _leaders(variants: list[VariantResult], figures: list[Figure]) -> list[_Leader]:
     """Only variants that finished every repeat can lead."""
     leaders = []
-    for figure, title in _HEADLINES.items():
+    for figure in figures:
         medians = [
             (spread.median, n)
             for n, variant in enumerate(variants)
-            if variant.status is Status.DONE and (spread := variant.spread(figure))
+            if variant.status is Status.DONE
+            and (spread := variant.spread(figure))
+            and _may_lead(variant, figure)
         ]
-        if figure in figures and len(medians) > 1:
-            leaders.append(_Leader(title, figure, variants[min(medians)[1]]))
+        if len(medians) > 1:
+            leaders.append(_Leader(HEADLINES[figure], figure, variants[min(medians)[1]]))
     return leaders
+
+
+def _may_lead(variant: VariantResult, figure: Figure) -> bool:
+    """An increment is no backup by itself, and one that was never restored may be none at all."""
+    trial = variant.trials[0]
+    return figure.step != "backup" or (not trial.variant.get("incremental") and bool(trial.step("restore")))
 
 
 def _writes(variants: list[VariantResult], step_name: str) -> list[tuple[str, int, dict[str, int]]]:

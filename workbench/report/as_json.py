@@ -30,4 +30,8 @@ def _trial(trial: Trial, run: Run) -> dict[str, Any]:
 
 def _step(step: StepResult) -> dict[str, Any]:
     derived = [name for name in step.written_by or () if name in DERIVED]
-    return asdict(step) | {"written_by": breakdown(step), "written_derived": derived}
+    return asdict(step) | {
+        "written_by": breakdown(step),
+        "written_derived": derived,
+        "downtime_seconds": step.downtime_seconds,
+    }

@@ -45,7 +45,9 @@ class Equipment:
         try:
             if privileges := cell.mounting.volume.privileges:
                 self._install(privileges.agent, "the filesystems' tools")
-            reason = cell.storage.why_not(self.server(cell.server), cell.variant)
+            reason = cell.why_not_on(self.server(cell.server))
+            if not reason and cell.strategy and (tools := cell.strategy.software(cell.variant)):
+                reason = self._obtain_tools(tools)
         except Failure as failure:
             return Status.FAILED, str(failure)
         return (Status.SKIPPED, reason) if reason else None
@@ -74,6 +76,14 @@ class Equipment:
                 self._cancel,
             )
         )
+
+    def _obtain_tools(self, tools: Software) -> str | None:
+        """A strategy whose tools cannot be had is skipped."""
+        try:
+            self._install(tools, tools.name)
+        except Failure as failure:
+            return f"{tools.name} cannot be had. {str(failure).splitlines()[-1].removeprefix('Failure: ')}"
+        return None
 
     def _install(self, software: Software, title: str) -> None:
         if software in self._failures:

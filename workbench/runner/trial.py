@@ -11,13 +11,16 @@ from workbench.errors import Cancelled, Failure, Impossible
 from workbench.events import Logged, Progress, Sampled, TrialChanged
 from workbench.filesystems.disks import concern
 from workbench.measure.meter import Meter
+from workbench.measure.recovery import Recovery
+from workbench.measure.subject import Disproven, Subject
 from workbench.records import Sample, Status, StepResult, Trial
 from workbench.runner.bench import Bench
+from workbench.servers.base import Setup
 from workbench.servers.instance import Instance
 from workbench.units import parse_size
 from workbench.variant import settings_of
 from workbench.workloads import STEPS
-from workbench.workloads.base import NotApplicable, Work
+from workbench.workloads.base import NotApplicable, QueryStep
 
 _SPARE_CONNECTIONS = 20
 
@@ -40,8 +43,10 @@ class TrialRunner:
         self._stage("Starting the server")
         status, reason = Status.DONE, None
         try:
-            disk, volume = self._cell.disk.folder, self._cell.mounting.volume
-            with self._bench.runtime.site(self._server.software, disk, self._cancel, volume) as site:
+            cell = self._cell
+            with self._bench.runtime.site(
+                self._server.software, cell.disk.folder, self._cancel, cell.mounting.volume, cell.backup_disk
+            ) as site:
                 self._instance = instance = Instance(self._server, site, self._cancel, self._log)
                 with instance.watched():
                     self._work(instance)
@@ -62,19 +67,29 @@ class TrialRunner:
         self._bench.learn_machine(instance.agent.call("machine_facts"))
         self._dataset_folder = instance.site.share(dataset.folder)
         self._prove_filesystem(instance)
-        self._start(instance)
+        setup = self._start(instance)
         meter = Meter(instance, self._cell, self._began, self._sampled)
         self._stage("Creating the tables")
         self._add(notes=storage.create_tables(instance, variant, dataset))
         self._add(proof=storage.prove_tables(instance, variant, dataset))
         self._update(table_options=storage.table_options(self._server, variant))
-        for name, work in self._works.items():
-            if STEPS[name].changes_rows and storage.read_only:
-                work = NotApplicable(storage.read_only)
-            if isinstance(work, NotApplicable):
-                self._add(steps=[StepResult(name, not_applicable=str(work))])
-            else:
-                self._add(steps=[self._step(name, work, instance, meter)])
+        recovery = Recovery(
+            Subject(instance, self._cell, dataset, meter, setup, self._stage, self._add, self._update)
+        )
+        for name in self._bench.plan.experiment.steps:
+            step = STEPS[name]
+            try:
+                result = (
+                    self._step(step, instance, meter)
+                    if isinstance(step, QueryStep)
+                    else recovery.measure(name)
+                )
+            except NotApplicable as reason:
+                result = StepResult(name, not_applicable=str(reason))
+            except Disproven as disproven:
+                self._add(steps=[disproven.result])
+                raise
+            self._add(steps=[result])
 
     def _prove_filesystem(self, instance: Instance) -> None:
         cell, facts = self._cell, instance.volume("describe")
@@ -87,13 +102,14 @@ class TrialRunner:
         ):
             self._add(notes=[warning])
 
-    def _start(self, instance: Instance) -> None:
+    def _start(self, instance: Instance) -> Setup:
         server, storage, variant = self._server, self._storage, self._variant
         setup = storage.setup(server, variant, instance.layout)
         chosen = {**setup.settings, storage.cache_variable: variant["cache"], **settings_of(variant)}
         ours = server.defaults(int(variant["threads"]) + _SPARE_CONNECTIONS, self._cell.mounting.buffered)
         defaults = {name: value for name, value in (ours | setup.defaults).items() if name not in chosen}
-        instance.initialise(replace(setup, settings=chosen, defaults=defaults), self._cell.limits)
+        setup = replace(setup, settings=chosen, defaults=defaults)
+        instance.initialise(setup, self._cell.limits)
         variables = instance.variables()
         self._update(server_version=variables["version"], variables=variables)
         known = {name: value for name, value in defaults.items() if name in variables}
@@ -102,9 +118,14 @@ class TrialRunner:
             cache_bytes=parse_size(variables[storage.cache_variable]),
             uses_system_cache=storage.uses_system_cache(variables),
         )
+        return setup
 
-    def _step(self, name: str, work: Work, instance: Instance, meter: Meter) -> StepResult:
-        dataset, cold = self._bench.dataset, STEPS[name].cold
+    def _step(self, step: QueryStep, instance: Instance, meter: Meter) -> StepResult:
+        dataset, name, cold, work = self._bench.dataset, step.name, step.cold, self._works[step.name]
+        if step.changes_rows and self._storage.read_only:
+            raise NotApplicable(self._storage.read_only)
+        if isinstance(work, NotApplicable):
+            raise work
         if cold:
             self._stage("Restarting cold", name)
             instance.restart_cold()
@@ -140,13 +161,9 @@ class TrialRunner:
             if answer != first_answer:
                 raise Failure(f"The step {step} gave another answer here than on {first_label}.")
 
-    def _sampled(self, sample: Sample) -> None:
+    def _sampled(self, sample: Sample, fraction: float | None) -> None:
         self._bench.emit(Sampled(self._trial.position, sample))
-        work = self._works[sample.step]
-        assert isinstance(work, Work)
-        self._stage(
-            "Settling" if sample.settling else "Running", sample.step, sample.operations / work.operations
-        )
+        self._stage("Settling" if sample.settling else "Running", sample.step, fraction)
 
     def _stage(self, text: str, step: str | None = None, fraction: float | None = None) -> None:
         self._bench.emit(Progress(text, self._trial.position, step, fraction))

@@ -84,10 +84,6 @@ class Program(ABC):
     def ending(self) -> "Ending | None":
         """None while it runs. Once it has ended, all its output has been delivered."""
 
-    @abstractmethod
-    def terminate(self) -> None:
-        """Ask it to shut down."""
-
 
 @dataclass(frozen=True)
 class Ending:
@@ -112,17 +108,28 @@ class Site(ABC):
     agent: Agent
     folder: PurePosixPath
     log_folder: PurePosixPath | None = None
+    backup_folder: PurePosixPath | None = None
+    """A scratch folder on another disk, where one was asked for."""
     home: PurePosixPath
     """The folder for the server's files, on the volume."""
     user: tuple[int, int]
     """As whom the programs run."""
+    python: str
+    """The interpreter that finds the agent's code."""
 
     def __init__(self, order: "SiteOrder") -> None:
         self.private_folder = SHARED_MEMORY / order.scratch.name
         """In memory, for the socket and the passwords."""
 
     @abstractmethod
-    def start(self, command: list[str], output: LineSink, limits: Limits) -> Program: ...
+    def start(
+        self, command: list[str], output: LineSink, limits: Limits, software: Software | None = None
+    ) -> Program:
+        """One of the server's programs, or one of other software that sees the same files and socket."""
+
+    @abstractmethod
+    def start_as_agent(self, command: list[str], output: LineSink) -> Program:
+        """A program with the agent's code, tools and privileges."""
 
     @abstractmethod
     def share(self, source: Path) -> PurePosixPath:
@@ -139,6 +146,7 @@ class SiteOrder:
     volume: Volume
     scratch: Scratch
     log_scratch: Scratch | None
+    backup_scratch: Scratch | None
     cancel: Cancel
     stack: ExitStack
 
@@ -171,16 +179,28 @@ class Runtime(ABC):
 
     @contextmanager
     def site(
-        self, software: Software, disk: Path, cancel: Cancel, volume: Volume | None = None
+        self,
+        software: Software,
+        disk: Path,
+        cancel: Cancel,
+        volume: Volume | None = None,
+        backup_disk: Path | None = None,
     ) -> Iterator[Site]:
         volume = volume or Volume()
         with ExitStack() as stack:
             scratch = stack.enter_context(Scratch.reserve(disk, volume.parent_dataset))
-            log_scratch = stack.enter_context(Scratch.reserve(volume.log_disk)) if volume.log_disk else None
-            site = self._open_site(SiteOrder(software, volume, scratch, log_scratch, cancel, stack))
+            log_scratch, backup_scratch = (
+                stack.enter_context(Scratch.reserve(other)) if other else None
+                for other in (volume.log_disk, backup_disk)
+            )
+            site = self._open_site(
+                SiteOrder(software, volume, scratch, log_scratch, backup_scratch, cancel, stack)
+            )
             call = site.agent.call
             call("work_for", user=site.user[0], group=site.user[1])
-            for folder in filter(None, (site.folder, site.private_folder, site.log_folder)):
+            for folder in filter(
+                None, (site.folder, site.private_folder, site.log_folder, site.backup_folder)
+            ):
                 call("make_folder", path=str(folder))
             options = volume.options | ({"log_folder": str(site.log_folder)} if site.log_folder else {})
             site.home = PurePosixPath(

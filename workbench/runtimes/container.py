@@ -55,11 +55,11 @@ class Container:
         self._stream = self.api.attach_socket(
             self.id, {"stdin": int(takes_input), "stdout": 1, "stderr": 1, "stream": 1}
         )
-        self._socket: socket.socket = getattr(self._stream, "_sock", self._stream)
+        self._socket = _socket_of(self._stream)
 
     def start(self) -> Iterator[bytes]:
         self.api.start(self.id)
-        return self._lines()
+        return _lines(self._stream)
 
     def send(self, data: bytes) -> None:
         self._socket.sendall(data)
@@ -67,18 +67,6 @@ class Container:
     def close_input(self) -> None:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
-
-    def _lines(self) -> Iterator[bytes]:
-        unfinished = {1: b"", 2: b""}
-        try:
-            for stream, data in frames_iter(self._stream, tty=False):
-                *lines, unfinished[stream] = (unfinished[stream] + data).split(b"\n")
-                yield from lines
-            yield from filter(None, unfinished.values())
-        finally:
-            self._stream._response.close()  # docker-py keeps it alive through the stream
-            self._stream.close()
-            self._socket.close()
 
     def _remove(self) -> None:
         with suppress(NotFound):
@@ -96,5 +84,34 @@ class ContainerProgram(Program):
         state = self._container.api.inspect_container(self._container.id)["State"]
         return None if state["Running"] else Ending(state["ExitCode"], state["OOMKilled"])
 
-    def terminate(self) -> None:
-        self._container.api.kill(self._container.id, "SIGTERM")
+
+class Execution(Program):
+    """A further program in a container that is running."""
+
+    def __init__(self, container: Container, command: list[str], output: LineSink) -> None:
+        self._api = container.api
+        self._id = self._api.exec_create(container.id, command)["Id"]
+        self._relay = relay(_lines(self._api.exec_start(self._id, socket=True)), output)
+
+    def ending(self) -> Ending | None:
+        if self._relay.is_alive():
+            return None
+        state = self._api.exec_inspect(self._id)
+        return None if state["Running"] else Ending(state["ExitCode"])
+
+
+def _socket_of(stream: Any) -> socket.socket:
+    return getattr(stream, "_sock", stream)  # type: ignore[no-any-return]
+
+
+def _lines(stream: Any) -> Iterator[bytes]:
+    unfinished, connection = {1: b"", 2: b""}, _socket_of(stream)
+    try:
+        for number, data in frames_iter(stream, tty=False):
+            *lines, unfinished[number] = (unfinished[number] + data).split(b"\n")
+            yield from lines
+        yield from filter(None, unfinished.values())
+    finally:
+        stream._response.close()  # docker-py keeps it alive through the stream
+        stream.close()
+        connection.close()

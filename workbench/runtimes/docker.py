@@ -32,7 +32,7 @@ from workbench.runtimes.base import (
     Software,
 )
 from workbench.runtimes.channel import Agent
-from workbench.runtimes.container import Container, ContainerProgram
+from workbench.runtimes.container import Container, ContainerProgram, Execution
 from workbench.runtimes.images import BOOTSTRAP_REMEDY, OWNER_LABEL, Images
 
 _ROOT = (0, 0)
@@ -40,8 +40,11 @@ _CAPABILITIES = ["SYS_ADMIN", "SYS_PTRACE"]  # to mount, and to hand the mount t
 _AWAIT_VOLUME = ["sh", "-c", 'echo $$; read -r go; exec "$@"', "sh"]
 _WITHOUT_FALLOCATE = RESOURCES / "images" / "without-fallocate.json"
 _LOG_DISK = PurePosixPath("/log-disk")
+_BACKUP_DISK = PurePosixPath("/backup-disk")
 _DISK = PurePosixPath("/disk")
 _KIT = PurePosixPath("/kit")
+# The image has no name for the user's id, and PyMySQL insists on one.
+_AS_AGENT = ["env", "USER=workbench", f"PYTHONPATH={_KIT}"]
 
 
 class DockerRuntime(Runtime):
@@ -99,6 +102,8 @@ class DockerRuntime(Runtime):
 
 
 class _DockerSite(Site):
+    python = "python3"
+
     def __init__(self, runtime: DockerRuntime, order: SiteOrder) -> None:
         super().__init__(order)
         self._runtime, self._order, self._cancel = runtime, order, order.cancel
@@ -108,13 +113,15 @@ class _DockerSite(Site):
         if order.log_scratch:
             self.log_folder = _LOG_DISK / order.log_scratch.name
             mounts.append(Mount(str(_LOG_DISK), order.log_scratch.disk, "bind"))
+        if order.backup_scratch:
+            self.backup_folder = _BACKUP_DISK / order.backup_scratch.name
+            mounts.append(Mount(str(_BACKUP_DISK), order.backup_scratch.disk, "bind"))
         privileges = order.volume.privileges
         self._agent_container = agent = Container(
             runtime.api,
             order.stack,
             images.tag(privileges.agent if privileges else AGENT),
-            # The image has no name for the user's id, and PyMySQL insists on one.
-            ["env", "USER=workbench", f"PYTHONPATH={_KIT}", "python3", "-m", "workbench.agent"],
+            [*_AS_AGENT, self.python, "-m", "workbench.agent"],
             _ROOT if privileges else runtime.user,
             takes_input=True,
             ipc_mode="shareable",
@@ -127,9 +134,13 @@ class _DockerSite(Site):
         order.stack.callback(self.agent.await_exit)
         order.stack.callback(agent.close_input)
 
-    def start(self, command: list[str], output: LineSink, limits: Limits) -> Program:
+    def start(
+        self, command: list[str], output: LineSink, limits: Limits, software: Software | None = None
+    ) -> Program:
         order, on_volume = self._order, self.home != self.folder
         mounts = [Mount(str(self.folder), str(order.scratch.path), "bind")]
+        if order.backup_scratch:
+            mounts.append(Mount(str(self.backup_folder), str(order.backup_scratch.path), "bind"))
         if order.software.refuses_root:  # such a server also wants its user to have a name
             entry = "workbench:x:{}:{}::/:/bin/sh\n".format(*self.user)
             self.agent.call("write_file", path=str(self.folder / "passwd"), text=entry)
@@ -137,7 +148,7 @@ class _DockerSite(Site):
         container = Container(
             self._runtime.api,
             order.stack,
-            images.tag(order.software),
+            images.tag(software or order.software),
             [*_AWAIT_VOLUME, *command] if on_volume else command,
             self.user,
             takes_input=on_volume,
@@ -158,6 +169,9 @@ class _DockerSite(Site):
             self.agent.call("graft_volume", pid=int(pid))
             container.send(b"go\n")
         return ContainerProgram(container, lines, output)
+
+    def start_as_agent(self, command: list[str], output: LineSink) -> Program:
+        return Execution(self._agent_container, [*_AS_AGENT, *command], output)
 
     def share(self, source: Path) -> PurePosixPath:
         inside = PurePosixPath(hashlib.sha256(os.fsencode(source)).hexdigest()[:12], source.name)

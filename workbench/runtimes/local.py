@@ -84,6 +84,8 @@ class _LocalSite(Site):
         super().__init__(order)
         self._order = order
         self.folder = PurePosixPath(order.scratch.path)
+        self.backup_folder = PurePosixPath(order.backup_scratch.path) if order.backup_scratch else None
+        self.python = sys.executable
         self.user = NOBODY if order.software.refuses_root and os.getuid() == 0 else (os.getuid(), os.getgid())
         # The agent leads a process group that the programs join; it ends them all if the app dies.
         # Its mounts are in a namespace that ends with it.
@@ -95,13 +97,19 @@ class _LocalSite(Site):
         self.agent = Agent(self._send, self._agent_process.stdout or (), order.cancel)
         order.stack.callback(self._dismiss_agent)
 
-    def start(self, command: list[str], output: LineSink, limits: Limits) -> Program:
+    def start(
+        self, command: list[str], output: LineSink, limits: Limits, software: Software | None = None
+    ) -> Program:
+        assert not software, "Other software comes only as an image."
+        denial = python_command("workbench.runtimes.without_fallocate") * self._order.volume.denies_fallocate
+        as_user = _AS_NOBODY if self.user[0] != os.getuid() else []
+        return self.start_as_agent([*denial, *as_user, *command], output)
+
+    def start_as_agent(self, command: list[str], output: LineSink) -> Program:
         order, agent = self._order, self._agent_process.pid
         entering = ["nsenter", "--mount", f"--target={agent}"] if order.volume.privileges else []
-        if order.volume.denies_fallocate:
-            entering += python_command("workbench.runtimes.without_fallocate")
         process = self._spawn(
-            [*entering, *(_AS_NOBODY if self.user[0] != os.getuid() else ()), *command],
+            [*entering, *command],
             stdin=subprocess.DEVNULL,
             process_group=agent,
             cwd="/",
@@ -149,9 +157,6 @@ class _LocalProgram(Program):
             return None
         self._relay.join(5)
         return Ending(status if status >= 0 else 128 - status)
-
-    def terminate(self) -> None:
-        self._process.terminate()
 
     def end(self, quit_signal: int | None) -> None:
         if quit_signal:

@@ -1,5 +1,6 @@
 """What differs between servers: how they are obtained, started and read back."""
 
+import signal
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -46,6 +47,20 @@ class Setup:
     environment: dict[str, str] = field(default_factory=dict)
     files: dict[PurePosixPath, str] = field(default_factory=dict)
     """Written once the data directory exists."""
+    export_folder: PurePosixPath | None = None
+    """The one place where a statement may write files."""
+
+    def __or__(self, later: "Setup") -> "Setup":
+        settings = self.settings | later.settings
+        defaults = self.defaults | later.defaults
+        return Setup(
+            settings,
+            {name: value for name, value in defaults.items() if name not in settings},
+            self.options + later.options,
+            self.environment | later.environment,
+            self.files | later.files,
+            later.export_folder or self.export_folder,
+        )
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,8 @@ class Launch:
     initialise: list[str]
     command: list[str]
     socket: PurePosixPath
+    tool_variables: dict[str, str]
+    """With these in its environment, a tool logs in as the administrator."""
     first_statements: tuple[str, ...] = ()
 
 
@@ -69,6 +86,8 @@ class Server(ABC):
     """How its `server` values begin."""
     family: ClassVar[str]
     client_session: ClassVar[tuple[str, ...]]
+    admin_session: ClassVar[tuple[str, ...]] = ()
+    stop_signal: ClassVar[int] = signal.SIGTERM
 
     @property
     def name(self) -> str:
@@ -90,7 +109,7 @@ class Server(ABC):
         return next((paths[name] for name in names if name in paths), None)
 
     def program(self, *names: str) -> str:
-        """Images name their programs differently; ours have the first name on their PATH."""
+        """Images name their programs differently; our own have them on their PATH."""
         return self.path_of(*names) or names[0]
 
     @abstractmethod
@@ -99,6 +118,10 @@ class Server(ABC):
 
     @abstractmethod
     def launch(self, layout: Layout, setup: Setup) -> Launch: ...
+
+    @abstractmethod
+    def configuration(self, setup: Setup) -> str:
+        """The settings as a configuration file has them."""
 
     @abstractmethod
     def variables(self, query: Query) -> dict[str, str]:

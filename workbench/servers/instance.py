@@ -1,6 +1,8 @@
 """One server in one site, from an empty folder to its last query."""
 
 import secrets
+import signal
+import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,24 +10,23 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from workbench.agent.session import Login
+from workbench.agent.volumes.folder import DATA
 from workbench.cancel import Cancel
 from workbench.errors import BadInput, Failure
 from workbench.runtimes.base import Limits, LineSink, Program, Site
 from workbench.servers.base import ADMIN, CLIENT, Layout, Server, Setup
 
-_START_LIMIT_SECONDS = 600
 _ERROR_MARKS = ("[ERROR]", "FATAL:")
-# The shell outlives the tool, so its own counters then hold the tool's.
-_COUNTED = (
-    'date +%s.%N > "$0/times"; "$@" || exit; date +%s.%N >> "$0/times"; cp /proc/$$/stat /proc/$$/io "$0"'
-)
 
 
 class Instance:
+    patience_seconds: float = 600
+    """For a start or a shutdown."""
+
     def __init__(self, server: Server, site: Site, cancel: Cancel, log: LineSink) -> None:
         self.server, self.site, self.agent, self.cancel = server, site, site.agent, cancel
         self.layout = Layout(
-            data=site.home / "data",
+            data=site.home / DATA,
             temporary=site.private_folder
             / "tmp",  # a link, because MySQL would split the real path at a colon
             private=site.private_folder,
@@ -34,32 +35,74 @@ class Instance:
             as_root=site.user[0] == 0,
         )
         self.log: deque[str] = deque(maxlen=400)
-        self.tool_counters: Counter[str] = Counter()
         self._forward_log = log
+        self._ended_counters: Counter[str] = Counter()
         self._program: Program | None = None
 
     def initialise(self, setup: Setup, limits: Limits) -> None:
         """Make a fresh data directory and start the server on it."""
-        self._launch, self._limits = self.server.launch(self.layout, setup), limits
-        self._environment = ["env", *(f"{name}={value}" for name, value in setup.environment.items())]
+        self.limits = limits
         self.agent.call("make_folder", path=str(self.site.home / "tmp"))
         self.agent.call("link", path=str(self.layout.temporary), target=str(self.site.home / "tmp"))
-        self._write(self._launch.files)
-        self._await_success(
-            self.site.start(self._launch.initialise, self._keep, Limits()), "Initialising the server"
-        )
-        self._write(setup.files)
-        self._start(*self._launch.first_statements)
+        self.configure(setup)
+        self.start_afresh()
 
-    def run_tool(self, what: str, command: list[str], limit_seconds: float) -> float:
-        """Run one of the server's own programs, add it to `tool_counters`, and return its seconds."""
-        notes = self.layout.private / f"tool-{secrets.token_hex(4)}"
-        self.agent.call("make_folder", path=str(notes))
-        tool = self.site.start(["sh", "-c", _COUNTED, str(notes), *command], self._keep, self._limits)
-        self._await_success(tool, what, limit_seconds)
-        self.tool_counters.update(self.agent.call("process_counters", folder=str(notes)))
-        began, ended = map(float, self.read(str(notes / "times"), 0, 100).split())
-        return ended - began
+    def configure(self, setup: Setup) -> None:
+        """For every start from now on."""
+        self._setup, self.launch = setup, self.server.launch(self.layout, setup)
+        self._write(self.launch.files)
+
+    def start_afresh(self) -> None:
+        self._await_success(
+            self.site.start(self.launch.initialise, self.keep_line, Limits()), "Initialising the server"
+        )
+        self.start(*self.launch.first_statements)
+
+    def start(self, *first_statements: str) -> float:
+        """Returns the seconds until the server answered."""
+        self._write(self._setup.files)
+        environment = ["env", *(f"{name}={value}" for name, value in self._setup.environment.items())]
+        self._program = self.site.start([*environment, *self.launch.command], self.keep_line, self.limits)
+        began = time.monotonic()  # making its container is no part of a server's start
+        for _ in self.cancel.polling("Starting the server", self.patience_seconds, pause_seconds=0.02):
+            if ending := self._program.ending():
+                self._program = None
+                raise self._failure(f"The server {ending} while starting.")
+            if self.agent.call("connect", login=self.login(ADMIN)):
+                break
+        seconds = time.monotonic() - began
+        for statement in first_statements:
+            self.query(statement)
+        self.agent.call("connect", login=self.login(CLIENT))
+        return seconds
+
+    def stop(self) -> float:
+        """Shut the server down. Returns the seconds that it took."""
+        program, seconds = self._end(self.server.stop_signal)
+        self._await_success(program, "Shutting the server down")
+        return seconds
+
+    def kill(self) -> None:
+        program, _ = self._end(signal.SIGKILL)
+        for _ in self.cancel.polling("Killing the server", 60):
+            if program.ending():
+                return
+
+    def restart_cold(self) -> None:
+        self.stop()
+        self.volume("chill")
+        self.start()
+
+    def counters(self) -> dict[str, float]:
+        """The totals of the server's processes and of `count_in`, over all its starts."""
+        total = self._ended_counters.copy()
+        if self._program:
+            total.update(self.agent.call("server_counters", pid_file=str(self.layout.pid_file)))
+        return dict(total)
+
+    def count_in(self, counters: dict[str, float]) -> None:
+        """Add the work of a tool that has ended."""
+        self._ended_counters.update(counters)
 
     def read(self, path: str, offset: int, length: int) -> bytes:
         """Part of a file, by its path from the data directory."""
@@ -71,26 +114,21 @@ class Instance:
         """Run a method of the agent's volume."""
         return self.agent.call("volume", method=method, **arguments)
 
-    def restart_cold(self) -> None:
-        assert self._program
-        program, self._program = self._program, None
-        self.agent.call("disconnect")  # the server would wait for us
-        program.terminate()
-        self._await_success(program, "Shutting the server down")
-        self.volume("chill")
-        self._start()
-
     def login(self, user: str, *session: str) -> Login:
         return Login(
             family=self.server.family,
-            socket=str(self._launch.socket),
+            socket=str(self.launch.socket),
             user=user,
             password=self.layout.passwords[user],
-            session=[*(self.server.client_session if user == CLIENT else ()), *session],
+            session=[
+                *(self.server.client_session if user == CLIENT else self.server.admin_session),
+                *session,
+            ],
         )
 
     def query(self, sql: str, user: str = ADMIN) -> list[list[str]]:
-        return [[cell or "" for cell in row] for row in self.agent.call("query", user=user, sql=sql)]
+        rows: list[list[str]] = self.agent.call("query", user=user, sql=sql)
+        return rows
 
     def variables(self) -> dict[str, str]:
         return self.server.variables(self.query)
@@ -107,17 +145,30 @@ class Instance:
                         raise self._failure(f"The server {ending}.") from error
             raise
 
-    def _start(self, *first_statements: str) -> None:
-        self._program = self.site.start([*self._environment, *self._launch.command], self._keep, self._limits)
-        for _ in self.cancel.polling("Starting the server", _START_LIMIT_SECONDS):
-            if ending := self._program.ending():
-                self._program = None
-                raise self._failure(f"The server {ending} while starting.")
-            if self.agent.call("connect", login=self.login(ADMIN)):
-                break
-        for statement in first_statements:
-            self.query(statement)
-        self.agent.call("connect", login=self.login(CLIENT))
+    def keep_line(self, line: str) -> None:
+        """For the trial's log."""
+        self.log.append(line := self.without_passwords(line))
+        self._forward_log(line)
+
+    def without_passwords(self, text: str) -> str:
+        for password in self.layout.passwords.values():
+            text = text.replace(password, "(password)")
+        return text
+
+    def _end(self, number: int) -> tuple[Program, float]:
+        assert self._program
+        self.agent.call("disconnect")  # the server would wait for us
+        began = time.monotonic()
+        self.count_in(
+            self.agent.call(
+                "end_server",
+                pid_file=str(self.layout.pid_file),
+                number=number,
+                limit_seconds=self.patience_seconds,
+            )
+        )
+        program, self._program = self._program, None
+        return program, time.monotonic() - began
 
     def _write(self, files: dict[PurePosixPath, str]) -> None:
         for path, text in files.items():
@@ -129,24 +180,16 @@ class Instance:
         except Failure:
             return True  # a refusal is an answer, and a dead agent is the cause already
 
-    def _await_success(
-        self, program: Program, what: str, limit_seconds: float = _START_LIMIT_SECONDS
-    ) -> None:
-        for _ in self.cancel.polling(what, limit_seconds):
+    def _await_success(self, program: Program, what: str) -> None:
+        for _ in self.cancel.polling(what, self.patience_seconds):
             if ending := program.ending():
                 if ending.exit_status:
                     raise self._failure(f"{what} failed: it {ending}.")
                 return
 
-    def _keep(self, line: str) -> None:
-        for password in self.layout.passwords.values():
-            line = line.replace(password, "(password)")
-        self.log.append(line)
-        self._forward_log(line)
-
     def _failure(self, cause: str) -> Failure:
         errors = (line.partition(mark)[2] for line in self.log for mark in _ERROR_MARKS if mark in line)
-        first_error = next((text for text in errors if "is starting up" not in text), "")
+        first_error = next((text for text in errors if "the database system is" not in text), "")
         return Failure(
             "\n".join([f"{cause} {first_error.strip()}".strip(), "The end of its log:", *list(self.log)[-8:]])
         )

@@ -1,5 +1,6 @@
 """What MySQL and MariaDB have in common."""
 
+import re
 from abc import abstractmethod
 
 from workbench.agent.sql import string
@@ -36,6 +37,8 @@ class MySQLFamily(Server):
 
     def launch(self, layout: Layout, setup: Setup) -> Launch:
         accounts, socket = layout.private / "accounts.sql", layout.private / "socket"
+        login = layout.private / "login.cnf"
+        exporting = [f"--secure-file-priv={setup.export_folder}"] if setup.export_folder else []
         places = [f"--datadir={layout.data}", f"--tmpdir={layout.temporary}"]
         as_root = ["--user=root"] if layout.as_root else []
         fixed = {name: setup.settings[name] for name in _LAYOUT_SETTINGS if name in setup.settings}
@@ -47,7 +50,8 @@ class MySQLFamily(Server):
                 accounts: "SET sql_log_bin = 0;\n"
                 f"ALTER USER {ADMIN}@localhost IDENTIFIED BY {string(layout.passwords[ADMIN])};\n"
                 f"CREATE USER IF NOT EXISTS {CLIENT}@localhost "
-                f"IDENTIFIED BY {string(layout.passwords[CLIENT])};\n"
+                f"IDENTIFIED BY {string(layout.passwords[CLIENT])};\n",
+                login: f"[client]\nuser={ADMIN}\npassword={layout.passwords[ADMIN]}\nsocket={socket}\n",
             },
             initialise=self._initialise([*places, *as_options(fixed | unbuffered)], as_root),
             command=[
@@ -55,10 +59,22 @@ class MySQLFamily(Server):
                 *(*as_options(setup.defaults, "--loose-"), *as_options(setup.settings)),
                 # These come last so that no setting, however spelled, overrides them.
                 *(*places, *as_root, "--skip-networking", "--local-infile=OFF", *self._confinement(layout)),
-                *(f"--socket={socket}", f"--pid-file={layout.pid_file}", f"--init-file={accounts}"),
+                *(
+                    f"--socket={socket}",
+                    f"--pid-file={layout.pid_file}",
+                    f"--init-file={accounts}",
+                    *exporting,
+                ),
             ],
             socket=socket,
+            tool_variables={"LOGIN": str(login)},
         )
+
+    def configuration(self, setup: Setup) -> str:
+        options = (*setup.options, *as_options(setup.defaults, "--loose-"), *as_options(setup.settings))
+        # A value with a hash in it would end there.
+        lines = (re.sub(r"=(.*[#;].*)", r'="\1"', option.removeprefix("--")) for option in options)
+        return "\n".join(["[mysqld]", *lines])
 
     def variables(self, query: Query) -> dict[str, str]:
         return {row[0]: row[1] for row in query("SHOW GLOBAL VARIABLES")}

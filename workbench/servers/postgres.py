@@ -5,6 +5,7 @@ import signal
 from dataclasses import replace
 from typing import Self
 
+from workbench.agent.sql import string
 from workbench.records import Setting
 from workbench.runtimes.base import Software
 from workbench.servers.base import (
@@ -32,6 +33,8 @@ class Postgres(Server):
     keyword = "postgres"
     family = "postgres"
     client_session = ("SET TIME ZONE 'UTC'",)
+    admin_session = ("SET search_path = pg_catalog",)  # or a function of the dump's could stand in for ours
+    stop_signal = signal.SIGINT  # at SIGTERM it would wait for its clients to leave
 
     @classmethod
     def from_conda(cls, version: str) -> Self:
@@ -55,7 +58,7 @@ class Postgres(Server):
         return {"synchronous_commit": True, **more}
 
     def launch(self, layout: Layout, setup: Setup) -> Launch:
-        password_file = layout.private / "password"
+        password_file, login = layout.private / "password", layout.private / "pgpass"
         confinement: dict[str, Value] = {
             "listen_addresses": "",
             "port": _PORT,
@@ -64,7 +67,10 @@ class Postgres(Server):
         }
         settings = setup.defaults | setup.settings | confinement
         return Launch(
-            files={password_file: layout.passwords[ADMIN]},
+            files={
+                password_file: layout.passwords[ADMIN],
+                login: "".join(f"*:*:*:{user}:{password}\n" for user, password in layout.passwords.items()),
+            },
             initialise=[
                 *(
                     self.program("initdb"),
@@ -80,8 +86,22 @@ class Postgres(Server):
                 *(f"--{name}={_spell(value)}" for name, value in settings.items()),
             ],
             socket=layout.private / f".s.PGSQL.{_PORT}",
-            first_statements=(f"CREATE ROLE {CLIENT} LOGIN PASSWORD '{layout.passwords[CLIENT]}'",),
+            tool_variables={
+                "PGHOST": str(layout.private),
+                "PGUSER": ADMIN,
+                "OWNER": CLIENT,
+                "PGPASSFILE": str(login),
+                "PGDATABASE": "postgres",
+            },
+            first_statements=(
+                f"CREATE ROLE {CLIENT} LOGIN PASSWORD '{layout.passwords[CLIENT]}'",
+                f"GRANT CREATE ON DATABASE postgres TO {CLIENT}; GRANT CREATE ON SCHEMA public TO {CLIENT}",
+            ),
         )
+
+    def configuration(self, setup: Setup) -> str:
+        settings = setup.defaults | setup.settings
+        return "\n".join(f"{name} = {string(_spell(value))}" for name, value in settings.items())
 
     def variables(self, query: Query) -> dict[str, str]:
         variables = {row[0].lower(): row[1] for row in query("SHOW ALL")}

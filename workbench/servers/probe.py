@@ -16,7 +16,9 @@ for folder in /usr/lib/postgresql/*/bin /usr/pgsql-*/bin; do PATH=$PATH:$folder;
 for name in mariadbd mysqld postgres; do
   server=$(command -v $name) && "$server" --version && break
 done
-for name in mariadbd mysqld postgres initdb mariadb-install-db mysql_install_db myisampack myisamchk; do
+for name in mariadbd mysqld postgres initdb mariadb-install-db mysql_install_db myisampack myisamchk \
+  mariadb mysql mariadb-dump mysqldump mariadb-import mysqlimport mariadb-backup mariabackup mbstream \
+  psql pg_dump pg_restore pg_basebackup pg_combinebackup pgbackrest bash tar gzip lz4 xz zstd; do
   command -v $name
 done
 ls -d /usr/lib*/libjemalloc.so.* /usr/lib/*/libjemalloc.so.* "${server%/*}/mysqld.my" \

@@ -1,24 +1,19 @@
 """The axes that every variant has, and the table of all axes."""
 
-import re
 from typing import Any
 
+from workbench.backups import STRATEGIES
+from workbench.backups.axes import DISK as BACKUP_DISK
 from workbench.filesystems import FILESYSTEMS
 from workbench.servers import SERVERS
 from workbench.storage import STORAGES
-from workbench.variant import Axis, one_of, size_from, whole_number
+from workbench.variant import RESTORE_SETTINGS, Axis, image_name, one_of, size_from, some_text, whole_number
 
 
 def _cpus(value: Any) -> int | float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0.1 <= value <= 4096:
         raise ValueError(f'"{value}" is not a number of CPUs. Write it without quotes, like 2 or 0.5.')
     return int(value) if value == int(value) else value
-
-
-def _image(value: Any) -> str:
-    if not isinstance(value, str) or not re.fullmatch(r"[a-z0-9][\w.:/@-]*", value.strip(), re.ASCII):
-        raise ValueError(f'"{value}" is not the name of an image. Write it like "mariadb:11.4".')
-    return value.strip()
 
 
 SERVER = Axis(
@@ -38,7 +33,7 @@ STORAGE = Axis(
     offered=tuple(STORAGES),
     titles={name: storage.title for name, storage in STORAGES.items()},
 )
-IMAGE = Axis("image", "Image", "Any other Docker image of the server's product.", _image)
+IMAGE = Axis("image", "Image", "Any other Docker image of the server's product.", image_name)
 FILESYSTEM = Axis(
     "filesystem",
     "Filesystem",
@@ -49,6 +44,15 @@ FILESYSTEM = Axis(
     titles={name: filesystem.title for name, filesystem in FILESYSTEMS.items()},
     quiet=True,
 )
+BACKUP = Axis(
+    "backup",
+    "Strategy",
+    "How the data is backed up and restored.",
+    one_of(STRATEGIES),
+    offered=tuple(STRATEGIES),
+    titles={name: strategy.title for name, strategy in STRATEGIES.items()},
+)
+LABEL = Axis("label", "Label", "Your own name for a group's variants.", some_text)
 DISK = Axis(
     "disk",
     "Disks",
@@ -84,7 +88,7 @@ CPUS = Axis(
 THREADS = Axis(
     "threads",
     "Threads",
-    "The client connections that share the load and the updates.",
+    "The client connections that share the load, the updates and the transactions.",
     whole_number(1, 1024),
     default=1,
     offered=(1, 2, 4, 8, 16, 32),
@@ -93,7 +97,8 @@ THREADS = Axis(
 
 STORAGE_AXES = {axis.name: axis for storage in STORAGES.values() for axis in storage.axes}
 FILESYSTEM_AXES = {axis.name: axis for filesystem in FILESYSTEMS.values() for axis in filesystem.axes}
-OWNED_AXES = STORAGE_AXES | FILESYSTEM_AXES
+BACKUP_AXES = {axis.name: axis for strategy in STRATEGIES.values() for axis in strategy.axes}
+OWNED_AXES = STORAGE_AXES | FILESYSTEM_AXES | BACKUP_AXES
 SHARED_AXES = {axis.name: axis for axis in (DISK, CACHE, MEMORY, CPUS, THREADS)}
 AXES = {
     axis.name: axis
@@ -105,5 +110,14 @@ AXES = {
         FILESYSTEM,
         *FILESYSTEM_AXES.values(),
         *SHARED_AXES.values(),
+        BACKUP,
+        *BACKUP_AXES.values(),
+        BACKUP_DISK,
+        LABEL,
     )
 }
+
+
+def is_backups(name: str) -> bool:
+    """Whether this key means something only where there is a backup."""
+    return name in (BACKUP.name, BACKUP_DISK.name, *BACKUP_AXES) or name.startswith(RESTORE_SETTINGS)

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
-from workbench.datasets.source import Source
+from workbench.backups import STRATEGIES
+from workbench.backups.base import Job, Strategy
 from workbench.dialects import DIALECTS
 from workbench.filesystems import FILESYSTEMS
 from workbench.filesystems.base import Filesystem, Mounting
@@ -11,7 +13,8 @@ from workbench.filesystems.disks import Disk
 from workbench.runtimes.base import Limits, Runtime
 from workbench.servers import SERVERS
 from workbench.servers.base import Server
-from workbench.spec.axes import STORAGE_AXES
+from workbench.spec.axes import FILESYSTEM_AXES, STORAGE_AXES
+from workbench.spec.experiment import Experiment
 from workbench.spec.matrix import foreign_axes
 from workbench.storage import STORAGES
 from workbench.storage.base import Storage
@@ -24,7 +27,7 @@ class Cell:
     label: str
     variant: Variant
     disk: Disk
-    source: Source
+    experiment: Experiment
     runtime: Runtime | None
     """Without one, only the rules that hold everywhere are applied."""
 
@@ -42,10 +45,20 @@ class Cell:
         return FILESYSTEMS[str(self.variant["filesystem"])]
 
     @property
+    def strategy(self) -> Strategy | None:
+        return STRATEGIES.get(str(self.variant.get("backup")))
+
+    @property
+    def backup_disk(self) -> Path | None:
+        """Unless it is the trial's own."""
+        folder = Path(str(self.variant.get("backup_disk", self.disk.folder)))
+        return None if folder == self.disk.folder else folder
+
+    @property
     def mounting(self) -> Mounting:
         # A volume's file is sparse, so room to spare costs nothing, and a full filesystem would be slow.
         return self.filesystem.mounting(
-            self.variant, self.disk, (8 + 10 * self.source.rough_bytes() // GIB) * GIB
+            self.variant, self.disk, (8 + 10 * self.experiment.dataset.rough_bytes() // GIB) * GIB
         )
 
     @property
@@ -62,17 +75,33 @@ class Cell:
         server, storage, filesystem, variant = self.server, self.storage, self.filesystem, self.variant
         if storage.family != server.family:
             return f"{storage.title} is for {DIALECTS[storage.family].title}."
-        if server.family not in self.source.families:
-            return f"A MySQL dump does not load into {server.title}."
+        if server.family not in (families := self.experiment.dataset.families):
+            return f"The dump is for {DIALECTS[families[0]].title}, so it does not load into {server.title}."
         if foreign := foreign_axes(variant):
-            return f"{(storage if foreign[0] in STORAGE_AXES else filesystem).title} has no {foreign[0]}."
+            owner = (
+                storage
+                if foreign[0] in STORAGE_AXES
+                else filesystem
+                if foreign[0] in FILESYSTEM_AXES
+                else self.strategy
+            )
+            return f"{owner and owner.title} has no {foreign[0]}."
         return (
             _lacking(storage, variant)
             or _lacking(filesystem, variant)
-            or storage.why_not(server, variant)
+            or (_lacking(self.strategy, variant) if self.strategy else None)
+            or self.why_not_on(server)
             or filesystem.why_not(variant, self.disk)
             or self._why_not_here()
         )
+
+    def why_not_on(self, server: Server) -> str | None:
+        """What depends on the programs and plugins of a server, which for an image are known only later."""
+        storage, strategy = self.storage, self.strategy
+        if strategy and self.experiment.steps["backup"].workload and not storage.has_transactions:
+            return f"{storage.title} has no transactions, so a backup under writes cannot be proven."
+        job = Job(server, storage, self.variant)
+        return storage.why_not(server, self.variant) or (strategy.why_not(job) if strategy else None)
 
     def _why_not_here(self) -> str | None:
         storage, runtime = self.storage, self.runtime
@@ -82,11 +111,11 @@ class Cell:
             return (
                 f"{storage.title} runs only on {', '.join(storage.processors)}, not on {runtime.processor}."
             )
-        return (
-            None
-            if not runtime
-            else runtime.why_not(self.server.software, self.limits, self.mounting.volume.privileges)
-        )
+        if not runtime:
+            return None
+        tools = self.strategy.software(self.variant) if self.strategy else None
+        reason = runtime.why_not(self.server.software, self.limits, self.mounting.volume.privileges)
+        return reason or (runtime.why_not(tools, Limits()) if tools else None)
 
 
 def _lacking(option: Option, variant: Variant) -> str | None:

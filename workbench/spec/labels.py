@@ -2,16 +2,38 @@
 
 from collections import Counter
 from pathlib import PurePath
+from textwrap import shorten
 
 from workbench.servers.settings import spell
-from workbench.spec.axes import AXES, FILESYSTEM_AXES, SHARED_AXES, STORAGE_AXES
-from workbench.variant import SETTINGS, Variant
+from workbench.spec.axes import AXES, BACKUP_AXES, FILESYSTEM_AXES, SHARED_AXES, STORAGE_AXES
+from workbench.variant import RESTORE_SETTINGS, SETTINGS, Variant, is_setting
+
+_LONGEST_VALUE = 60
 
 
 def label_all(variants: list[Variant]) -> list[str]:
+    """Variants that share a `label` of the user's are told apart among themselves."""
+    labels = {}
+    for own in dict.fromkeys(variant.get("label") for variant in variants):
+        places = [place for place, variant in enumerate(variants) if variant.get("label") == own]
+        derived = _derive([variants[place] for place in places] if own else variants)
+        for rank, place in enumerate(places):
+            if own:
+                labels[place] = f"{own} · {derived[rank]}" if len(places) > 1 else str(own)
+            else:
+                labels[place] = derived[place]
+    return [labels[place] for place in range(len(variants))]
+
+
+def _derive(variants: list[Variant]) -> list[str]:
     names = dict.fromkeys(name for variant in variants for name in variant)
     varying = {name for name in names if _varies(name, variants)}
-    folders = {str(variant[name]) for variant in variants for name in ("disk", "slog") if name in variant}
+    folders = {
+        str(variant[name])
+        for variant in variants
+        for name in ("disk", "slog", "backup_disk")
+        if name in variant
+    }
     short_folders = len({PurePath(folder).name for folder in folders} - {""}) == len(folders)
     # Where nearly all run on one server, only the exceptions are worth naming.
     [(usual, count)] = Counter(variant["server"] for variant in variants).most_common(1)
@@ -32,11 +54,13 @@ def _varies(name: str, variants: list[Variant]) -> bool:
 def _label(variant: Variant, varying: set[str], short_folders: bool) -> str:
     def words(name: str) -> str:
         value = variant[name]
+        if name.startswith(RESTORE_SETTINGS):
+            return f"restore with {name.removeprefix(RESTORE_SETTINGS)}={spell(value)}"
         if name.startswith(SETTINGS):
             return f"{name.removeprefix(SETTINGS)}={spell(value)}"
         if AXES[name].folder_label and isinstance(value, str):
             return AXES[name].folder_label.format(PurePath(value).name if short_folders else value)
-        return AXES[name].label.format(AXES[name].show(value))
+        return AXES[name].label.format(shorten(AXES[name].show(value), _LONGEST_VALUE, placeholder="…"))
 
     def option(kind: str, own: list[str]) -> list[str]:
         # A value that needs no noun joins the option's name: "Barracuda 8k", then "32k pages".
@@ -45,11 +69,15 @@ def _label(variant: Variant, varying: set[str], short_folders: bool) -> str:
 
     unsaid = {name for name, axis in AXES.items() if axis.quiet and variant.get(name) == axis.default}
     shown = [name for name in variant if name in varying - unsaid]
-    of_storage, of_filesystem = (
-        [name for name in shown if name in own] for own in (STORAGE_AXES, FILESYSTEM_AXES)
+    of_storage, of_filesystem, of_backup = (
+        [name for name in shown if name in own] for own in (STORAGE_AXES, FILESYSTEM_AXES, BACKUP_AXES)
     )
     server = [words(name) for name in ("image", "server") if name in shown][:1]
     rest = option("filesystem", of_filesystem) if "filesystem" in shown or of_filesystem else []
-    rest += [words(name) for name in shown if name in SHARED_AXES or name.startswith(SETTINGS)]
-    names_storage = "storage" in shown or of_storage or not (server or rest) or unsaid & varying
+    if varying & {"backup", *BACKUP_AXES}:
+        rest += option("backup", of_backup)
+    rest += [words(name) for name in shown if name in (*SHARED_AXES, "backup_disk") or is_setting(name)]
+    names_storage = (
+        "storage" in shown or of_storage or not (server or rest) or (unsaid & varying) - BACKUP_AXES.keys()
+    )
     return " · ".join([*server, *(option("storage", of_storage) if names_storage else ()), *rest])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import product
 
+from workbench.backups import STRATEGIES, plain_strategy
 from workbench.errors import BadInput
 from workbench.filesystems import FILESYSTEMS
 from workbench.servers import SERVERS
@@ -11,7 +12,7 @@ from workbench.servers.probe import guess
 from workbench.spec.axes import AXES, FILESYSTEM, OWNED_AXES, SERVER, SHARED_AXES
 from workbench.spec.experiment import Choices, Experiment
 from workbench.storage import STORAGES, plain_storage
-from workbench.variant import SETTINGS, Value, Variant
+from workbench.variant import Value, Variant, is_setting
 
 MAX_VARIANTS = 10_000
 
@@ -28,18 +29,19 @@ def expand(experiment: Experiment) -> list[Variant]:
         raise BadInput(
             f"{experiment.source}: the matrix has {count:,} variants; the limit is {MAX_VARIANTS:,}."
         )
-    used_anywhere = set[str]().union(*map(_owned_axes, merged))
+    backs_up = "backup" in experiment.steps
+    used_anywhere = set[str]().union(*(_owned_axes(choices, backs_up) for choices in merged))
     variants: dict[str, Variant] = {}
     for group, choices in zip(experiment.groups, merged, strict=True):
-        meant_for_others = _owned_axes(choices) | (used_anywhere - group.keys())
-        for variant in _cells(choices, meant_for_others):
+        meant_for_others = _owned_axes(choices, backs_up) | (used_anywhere - group.keys())
+        for variant in _cells(choices, meant_for_others, backs_up):
             variants.setdefault(repr(sorted(variant.items())), variant)
     return list(variants.values())
 
 
 def foreign_axes(variant: Variant) -> list[str]:
     """The axes of other options that this variant was given."""
-    own = _owned_axes({name: (value,) for name, value in variant.items()})
+    own = _owned_axes({name: (value,) for name, value in variant.items()}, "backup" in variant)
     return [name for name in variant if name in OWNED_AXES and name not in own]
 
 
@@ -53,18 +55,22 @@ def storages_in(choices: Choices) -> tuple[Value, ...]:
     return choices.get("storage") or tuple(dict.fromkeys(plain))
 
 
-def _owned_axes(choices: Choices) -> set[str]:
+def strategies_in(choices: Choices) -> tuple[Value, ...]:
+    plain = (plain_strategy(SERVERS[str(server)].family) for server in servers_in(choices))
+    return choices.get("backup") or tuple(dict.fromkeys(plain))
+
+
+def _owned_axes(choices: Choices, backs_up: bool) -> set[str]:
     options = (
         *(STORAGES[str(name)] for name in storages_in(choices)),
         *(FILESYSTEMS[str(name)] for name in choices.get("filesystem", ())),
+        *(STRATEGIES[str(name)] for name in strategies_in(choices) if backs_up),
     )
     return {axis.name for option in options for axis in option.axes}
 
 
-def _cells(choices: Choices, droppable: set[str]) -> Iterator[Variant]:
-    names = [name for name in AXES if name in choices] + [
-        name for name in choices if name.startswith(SETTINGS)
-    ]
+def _cells(choices: Choices, droppable: set[str], backs_up: bool) -> Iterator[Variant]:
+    names = [name for name in AXES if name in choices] + [name for name in choices if is_setting(name)]
     for values in product(*(choices[name] for name in names)):
         given = dict(zip(names, values, strict=True))
         single: Choices = {name: (value,) for name, value in given.items()}
@@ -73,6 +79,11 @@ def _cells(choices: Choices, droppable: set[str]) -> Iterator[Variant]:
         axes = (*STORAGES[str(storage)].axes, FILESYSTEM, *filesystem.axes, *SHARED_AXES.values())
         defaults = {axis.name: axis.default for axis in axes if axis.default is not None}
         variant = {"server": server, "storage": storage, **defaults, **given}
+        if backs_up:
+            strategy = STRATEGIES[str(strategies_in(single)[0])]
+            variant |= {"backup": strategy.name, **strategy.defaults, **given}
+            for name in strategy.idle_axes(variant):
+                variant.pop(name, None)
         for name in droppable.intersection(foreign_axes(variant)):
             del variant[name]
         yield variant

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from workbench.datasets.builtins import Generated
+from workbench.datasets.generated import Generated
 from workbench.datasets.prepared import Dataset
 from workbench.dialects import DIALECTS
 from workbench.errors import BadInput
@@ -20,7 +20,7 @@ from workbench.spec.labels import label_all
 from workbench.spec.matrix import expand
 from workbench.units import MIB, counted, format_bytes
 from workbench.workloads import STEPS
-from workbench.workloads.base import NotApplicable, Work
+from workbench.workloads.base import NotApplicable, QueryStep, Work
 
 _EMPTY_SERVER_BYTES = 300 * MIB
 
@@ -62,12 +62,20 @@ class Plan:
             for need in dict.fromkeys(needs)
         ]
 
+    @property
+    def own_commands(self) -> list[str]:
+        """The user's own commands, which are shown before anything runs."""
+        shown = (cell.strategy.shown_first(cell.variant) for cell in self.runnable if cell.strategy)
+        return list(dict.fromkeys(filter(None, shown)))
+
     def work_on(self, dataset: Dataset, family: str) -> dict[str, Work | NotApplicable]:
         works: dict[str, Work | NotApplicable] = {}
         for name, options in self.experiment.steps.items():
+            if not isinstance(step := STEPS[name], QueryStep):
+                continue
             try:
                 with _naming(self.experiment, name):
-                    works[name] = STEPS[name].plan(dataset, options, DIALECTS[family])
+                    works[name] = step.plan(dataset, options, DIALECTS[family])
             except NotApplicable as reason:
                 works[name] = reason
         return works
@@ -96,14 +104,14 @@ def make_plan(experiment: Experiment, runtime: Runtime | None, workspace: Worksp
     if isinstance(source := experiment.dataset, Generated):  # a dump's tables are known only once it is read
         for name, options in experiment.steps.items():
             with _naming(experiment, name):
-                STEPS[name].check(source.table, options)
+                STEPS[name].check(source.table_called(options.table), options)
     variants, disk_under = expand(experiment), cache(Disk.under)
     cells = tuple(
         Cell(
             label,
             variant,
             disk_under(Path(str(variant.get("disk", workspace.default_disk)))),
-            experiment.dataset,
+            experiment,
             runtime,
         )
         for label, variant in zip(label_all(variants), variants, strict=True)
@@ -114,7 +122,8 @@ def make_plan(experiment: Experiment, runtime: Runtime | None, workspace: Worksp
 
 def rough_space_bytes(experiment: Experiment) -> int:
     """What one trial takes on its disk: rows with their indexes and slack, and the server's own files."""
-    return 3 * experiment.dataset.rough_bytes() + _EMPTY_SERVER_BYTES
+    copies = 2 if "backup" in experiment.steps else 1
+    return copies * (3 * experiment.dataset.rough_bytes() + _EMPTY_SERVER_BYTES)
 
 
 @contextmanager
@@ -126,8 +135,10 @@ def _naming(experiment: Experiment, step: str) -> Iterator[None]:
 
 
 def _check(cell: Cell, experiment: Experiment) -> list[str]:
-    disk, log_folder = cell.disk, cell.mounting.volume.log_disk
-    for key, used in {"disk": disk, "slog": Disk.under(log_folder) if log_folder else disk}.items():
+    disk, others = cell.disk, {"slog": cell.mounting.volume.log_disk, "backup_disk": cell.backup_disk}
+    for key, used in (
+        {"disk": disk} | {key: Disk.under(folder) for key, folder in others.items() if folder}
+    ).items():
         if used.refusal:
             raise BadInput(f"{experiment.source}: {key}: {used.folder} {used.refusal}")
     # A child dataset sets its own compression, whatever its parent does.

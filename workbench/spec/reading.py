@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from workbench.datasets import BUILTINS
-from workbench.datasets.dump import Dump
+from workbench.datasets.dump import Dump, family_of
 from workbench.datasets.source import Source
+from workbench.dialects import DIALECTS
 from workbench.errors import BadInput, suggest
 from workbench.paths import PRESETS
 from workbench.servers import settings
-from workbench.spec.axes import AXES
+from workbench.spec.axes import AXES, is_backups
 from workbench.spec.experiment import Choices, Experiment
 from workbench.spec.locations import existing_file, existing_folder
-from workbench.variant import SETTINGS, Axis, Value, one_of, whole_number
-from workbench.workloads import STEPS
+from workbench.variant import Axis, Value, one_of, some_text, truth, whole_number
+from workbench.workloads import BACKUP_STEPS, STEPS, STORAGE_STEPS
 from workbench.workloads.base import StepOptions
 
 T = TypeVar("T")
@@ -24,6 +25,7 @@ MAX_FILE_BYTES = 1 << 20
 MAX_ROWS = 10**10
 MAX_REPEATS = 100
 MAX_UPDATES = 1_000_000
+_SETTING_TABLES = ("settings", "restore_settings")
 _TOP_KEYS = ("name", "question", "repeats", "steps", "step", "dataset", "matrix", "variants")
 
 
@@ -67,16 +69,20 @@ def parse_experiment(text: str, source: Path) -> Experiment:
         groups = top.values.get("variants") or [{}]
         if not isinstance(groups, list):
             raise BadInput("variants: begin each group with [[variants]], in double brackets.")
+        tables = {"matrix": top.values.get("matrix", {})} | {
+            f"variants[{n}]": one for n, one in enumerate(groups, 1)
+        }
+        choices = {place: _choices(table, place, source.parent) for place, table in tables.items()}
         return Experiment(
-            name=top.get("name", _text, source.stem),
-            question=top.get("question", _text, ""),
+            name=top.get("name", some_text, source.stem),
+            question=top.get("question", some_text, ""),
             repeats=top.get("repeats", whole_number(1, MAX_REPEATS), 1),
-            steps=_steps(top),
-            dataset=_dataset(top.table("dataset", ("builtin", "rows", "seed", "files")), source.parent),
-            matrix=_choices(top.values.get("matrix", {}), "matrix", source.parent),
-            groups=tuple(
-                _choices(group, f"variants[{n}]", source.parent) for n, group in enumerate(groups, 1)
+            steps=_steps(top, choices),
+            dataset=_dataset(
+                top.table("dataset", ("builtin", "rows", "seed", "files", "dialect")), source.parent
             ),
+            matrix=choices["matrix"],
+            groups=tuple(choices.values())[1:],
             text=text,
             source=source,
         )
@@ -119,12 +125,6 @@ def _belongs_elsewhere(key: str) -> str:
     return "Axes belong under [matrix] or [[variants]]. " if key in AXES else ""
 
 
-def _text(value: Any) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise ValueError("this must be some text in quotes.")
-    return value.strip()
-
-
 def _each(parse: Callable[[Any], T]) -> Callable[[Any], tuple[T, ...]]:
     """One value or a list of them; a value listed twice counts once."""
 
@@ -136,18 +136,29 @@ def _each(parse: Callable[[Any], T]) -> Callable[[Any], tuple[T, ...]]:
     return parse_each
 
 
-def _steps(top: _Table) -> dict[str, StepOptions]:
-    listed = top.get("steps", _each(one_of(STEPS)), tuple(STEPS))
+def _steps(top: _Table, groups: dict[str, Choices]) -> dict[str, StepOptions]:
+    of_backups = [f"{place}.{key}" for place, choices in groups.items() for key in choices if is_backups(key)]
+    listed = top.get("steps", _each(one_of(STEPS)), BACKUP_STEPS if of_backups else STORAGE_STEPS)
     if "load" in listed[1:]:
         raise top.complaint("steps", '"load" comes first: the other steps need its rows.')
+    last = [name for name in STEPS if name in listed and name not in STORAGE_STEPS]
+    if last and list(listed[-len(last) :]) != last:
+        raise top.complaint("steps", f"these come last, in this order: {', '.join(last)}.")
+    for name in listed:
+        if (needed := STEPS[name].follows) and needed not in listed:
+            raise top.complaint("steps", f'"{name}" needs "{needed}" before it.')
+    if of_backups and "backup" not in listed:
+        raise BadInput(f'{of_backups[0]}: nothing is backed up. Add "backup" and "restore" to steps.')
     tables, defaults = top.table("step", STEPS), StepOptions()
     options = {}
     for name, step in STEPS.items():
         table = tables.table(name, step.options)
         options[name] = StepOptions(
-            sql=table.get("sql", _text, None),
-            table=table.get("table", _text, None),
-            count=table.get("count", whole_number(1, MAX_UPDATES), defaults.count),
+            sql=table.get("sql", some_text, None),
+            table=table.get("table", some_text, None),
+            count=table.get("count", whole_number(1, MAX_UPDATES), step.default_count),
+            workload=table.get("workload", truth, defaults.workload),
+            write_seconds=table.get("write_seconds", whole_number(1, 86_400), defaults.write_seconds),
             time_limit_seconds=table.get(
                 "time_limit_seconds", whole_number(1, 10**7), defaults.time_limit_seconds
             ),
@@ -157,9 +168,12 @@ def _steps(top: _Table) -> dict[str, StepOptions]:
 
 def _dataset(table: _Table, folder: Path) -> Source:
     if "files" in table.values:
-        for key in table.values.keys() - {"files"}:
+        for key in table.values.keys() - {"files", "dialect"}:
             raise table.complaint(key, "this belongs to a built-in dataset. Remove it, or remove `files`.")
-        return Dump(table.get("files", _each(lambda value: _dump_file(value, folder)), ()))
+        files: tuple[Path, ...] = table.get("files", _each(lambda value: _dump_file(value, folder)), ())
+        return Dump(files, table.get("dialect", one_of(DIALECTS), None) or family_of(files))
+    if "dialect" in table.values:
+        raise table.complaint("dialect", "this belongs to a dump. Remove it, or add `files`.")
     builtin = BUILTINS[table.get("builtin", one_of(BUILTINS), "wiki")]
     return builtin(
         rows=table.get("rows", whole_number(1, MAX_ROWS), builtin.rows),
@@ -168,31 +182,34 @@ def _dataset(table: _Table, folder: Path) -> Source:
 
 
 def _dump_file(value: Any, folder: Path) -> Path:
-    file = existing_file(_text(value), folder)
+    file = existing_file(some_text(value), folder)
     if file.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx", ".zip", ".zst"):
-        raise ValueError(f"{file.name} is not a MySQL dump. Give SQL, plain or as .gz, .xz or .bz2.")
+        raise ValueError(f"{file.name} is not an SQL dump. Give SQL, plain or as .gz, .xz or .bz2.")
     return file
 
 
 def _value(axis: Axis, folder: Path, typed: Any) -> Value:
     value = axis.parse(typed)
     return (
-        str(existing_folder(_text(typed), folder)) if axis.folder_label and isinstance(value, str) else value
+        str(existing_folder(some_text(typed), folder))
+        if axis.folder_label and isinstance(value, str)
+        else value
     )
 
 
 def _choices(values: Any, place: str, folder: Path) -> Choices:
-    table = _Table(values, place, (*AXES, "settings"))
+    table = _Table(values, place, (*AXES, *_SETTING_TABLES))
     choices: Choices = {
         name: table.get(name, _each(partial(_value, AXES[name], folder)), ())
         for name in table.values
-        if name != "settings"
+        if name not in _SETTING_TABLES
     }
-    variables = table.table("settings", None)
-    for key in variables.values:
-        try:
-            name = settings.parse_name(key)
-        except ValueError as error:
-            raise variables.complaint(key, str(error)) from None
-        choices[SETTINGS + name] = variables.get(key, _each(settings.parse_value), ())
+    for kind in _SETTING_TABLES:
+        variables = table.table(kind, None)
+        for key in variables.values:
+            try:
+                name = settings.parse_name(key)
+            except ValueError as error:
+                raise variables.complaint(key, str(error)) from None
+            choices[f"{kind}.{name}"] = variables.get(key, _each(settings.parse_value), ())
     return choices

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from workbench.backups import STRATEGIES
+from workbench.backups.axes import DISK as BACKUP_DISK
 from workbench.datasets import BUILTINS
 from workbench.filesystems import FILESYSTEMS
 from workbench.servers import SERVERS
@@ -50,6 +52,10 @@ def _sections() -> Iterator[str]:
     yield "## Filesystems"
     for filesystem in FILESYSTEMS.values():
         yield from _option(filesystem, "")
+    yield "## Backup strategies"
+    yield f"Each also takes `restore_settings.NAME` and `backup_disk`. {BACKUP_DISK.help}"
+    for strategy in STRATEGIES.values():
+        yield from _option(strategy, "")
     yield "## Axes of every variant"
     yield _axes(SHARED_AXES.values(), "For example")
 

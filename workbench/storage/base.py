@@ -30,6 +30,9 @@ class Storage(Option, ABC):
     """Where it fills new log files with zeros, through the system's cache, while it works."""
     read_only: str | None = None
     """Why its tables cannot be changed after the load."""
+    has_transactions = True
+    securing: tuple[str, ...]
+    """Statements after which everything committed is in the engine's files, however lax its settings."""
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
         """Why this cell of the matrix cannot exist."""
@@ -79,6 +82,10 @@ class Storage(Option, ABC):
 
     @abstractmethod
     def is_log(self, path: str) -> bool: ...
+
+    def unapplied_bytes(self, instance: Instance) -> int | None:
+        """The log since the last checkpoint, which a crash now would have it replay."""
+        return None
 
     def counters(self, instance: Instance) -> dict[str, int]:
         """The server's running totals, as it names them."""

@@ -25,6 +25,7 @@ EVERY_EXTRA = tuple(_PARTS)
 
 class Engine(Storage):
     family = "mysql"
+    securing: tuple[str, ...] = ("FLUSH LOCAL ENGINE LOGS",)
     lacks: tuple[str, ...] = ()
     """The parts of a schema that it cannot hold."""
     counter_prefixes: tuple[str, ...] = ()
@@ -57,7 +58,7 @@ class Engine(Storage):
 
     def is_data(self, path: str, system_folders: set[str]) -> bool:
         folder, _, name = path.partition("/")
-        return bool(name) and folder not in system_folders
+        return bool(name) and folder not in system_folders and not folder.startswith("#")  # as #clone
 
     def is_log(self, path: str) -> bool:
         return path.startswith(("#innodb_redo/", "ib_logfile", "binlog.", "aria_log"))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from workbench.agent.files import Sizes
 from workbench.datasets.prepared import Dataset
-from workbench.dialects import DIALECTS
+from workbench.dialects.postgres import PostgresDialect
 from workbench.errors import Failure
 from workbench.servers.base import CLIENT, Layout, Server, Setup
 from workbench.servers.instance import Instance
@@ -18,7 +18,8 @@ from workbench.variant import Variant
 _FIRST_USER_FILE = 16384
 _PAGE_BYTES = 8192
 _LONG_COLUMNS = """SELECT relid::regclass, quote_ident(attname), attstorage
-    FROM pg_stat_user_tables JOIN pg_attribute ON attrelid = relid WHERE attlen = -1 AND attnum > 0"""
+    FROM pg_stat_user_tables JOIN pg_attribute ON attrelid = relid
+    WHERE attlen = -1 AND attnum > 0 AND attstorage != 'p' AND NOT attisdropped"""
 # By autovacuum's own thresholds. It would do the same within a minute, in the middle of another step.
 _DUE = """SELECT relid::regclass FROM pg_stat_user_tables JOIN pg_class ON oid = relid
     WHERE current_setting('autovacuum')::bool AND ({} OR {} OR {})""".format(
@@ -41,6 +42,7 @@ class Heap(Storage):
     axes = (CODEC.narrowed("pglz", "lz4", "none", help="The codec of long values. lz4 is the faster."),)
     family = "postgres"
     segment_folder = "pg_wal"
+    securing = ("CHECKPOINT",)
     cache_variable = "shared_buffers"
 
     def setup(self, server: Server, variant: Variant, layout: Layout) -> Setup:
@@ -51,7 +53,7 @@ class Heap(Storage):
 
     def create_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
         options = self.table_options(instance.server, variant)
-        notes = DIALECTS[self.family].create_tables(instance, dataset.tables, options)
+        notes = PostgresDialect().create_schema(instance, dataset, options)
         for table, column, _ in instance.query(_LONG_COLUMNS) if variant["codec"] == "none" else ():
             instance.query(f"ALTER TABLE {table} ALTER {column} SET STORAGE EXTERNAL", CLIENT)
         return notes
@@ -95,6 +97,11 @@ class Heap(Storage):
 
     def is_log(self, path: str) -> bool:
         return path.startswith("pg_wal/")
+
+    def unapplied_bytes(self, instance: Instance) -> int:
+        return int(
+            instance.query("SELECT pg_current_wal_lsn() - redo_lsn FROM pg_control_checkpoint()")[0][0]
+        )
 
     def counters(self, instance: Instance) -> dict[str, int]:
         totals = {

@@ -1,5 +1,6 @@
 """InnoDB without compression; the compressed kinds build on it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -35,6 +36,7 @@ _WHILE_SETTLING = {
     "innodb_max_dirty_pages_pct": 0,
     "innodb_purge_rseg_truncate_frequency": 1,  # or an idle MySQL keeps purged history for two minutes
 }
+_POSITIONS = ("Log sequence number", "Last checkpoint at")
 _HISTORY = "SELECT count FROM information_schema.innodb_metrics WHERE name = 'trx_rseg_history_len'"
 
 
@@ -85,6 +87,11 @@ class InnoDB(Engine):
         history = "SHOW GLOBAL STATUS LIKE 'Innodb_history_list_length'" if mariadb else _HISTORY
         dirty = "SHOW GLOBAL STATUS LIKE 'Innodb_buffer_pool_pages_dirty'"
         return all(instance.query(pending)[0][-1] == "0" for pending in (history, dirty))
+
+    def unapplied_bytes(self, instance: Instance) -> int:
+        status = instance.query("SHOW ENGINE INNODB STATUS")[0][-1]
+        now, checkpoint = (re.findall(rf"(?m)^{name} +(\d+)", status)[-1] for name in _POSITIONS)
+        return int(now) - int(checkpoint)
 
     def counters(self, instance: Instance) -> dict[str, int]:
         return innodb_writes.counters(instance)

@@ -17,6 +17,8 @@ class MyISAM(Engine):
     title = "MyISAM"
     help = "Rows in a plain file, with no transactions and no log. The cache holds only its indexes."
     cache_variable = "key_buffer_size"
+    has_transactions = False
+    securing = ("FLUSH LOCAL TABLES",)
     lacks = ("foreign key",)
 
     def table_options(self, server: Server, variant: Variant) -> str:
@@ -32,5 +34,5 @@ class MyISAM(Engine):
 
     @contextmanager
     def flushing(self, instance: Instance) -> Iterator[None]:
-        instance.query("FLUSH LOCAL TABLES")
+        instance.query(*self.securing)
         yield

@@ -1,10 +1,13 @@
 """MyISAM, packed after the load."""
 
+from functools import partial
+
 from workbench.agent.files import Sizes
 from workbench.datasets.prepared import Dataset
 from workbench.errors import Failure
 from workbench.servers.base import Server
 from workbench.servers.instance import Instance
+from workbench.servers.tool import Tool
 from workbench.storage.myisam import MyISAM
 from workbench.units import counted
 from workbench.variant import Variant
@@ -32,7 +35,8 @@ class PackedMyISAM(MyISAM):
         tools = (server.program("myisampack"), server.program("myisamchk"))
         instance.query("FLUSH LOCAL TABLES")
         command = ["env", f"TMPDIR={instance.layout.temporary}", "sh", "-c", _PACK, *tools, *tables]
-        return instance.run_tool("Packing the tables", command, limit_seconds)
+        start = partial(instance.site.start, limits=instance.limits)
+        return Tool(instance, "Packing the tables", command, start).wait(limit_seconds).seconds
 
     def prove_data(self, instance: Instance, variant: Variant, dataset: Dataset, files: Sizes) -> list[str]:
         packed = {

@@ -38,6 +38,7 @@ class MyRocks(Engine):
     lacks = EVERY_EXTRA
     counter_prefixes = ("rocksdb_", "binlog_bytes")
     compacts = True
+    securing = ("SET GLOBAL rocksdb_force_flush_memtable_now = 1",)
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
         return None if server.holds("ha_rocksdb.so") else f"{server.title} has no MyRocks."
@@ -77,7 +78,7 @@ class MyRocks(Engine):
     @contextmanager
     def flushing(self, instance: Instance) -> Iterator[None]:
         """Never a full compaction, which would charge the whole table's rewrite to this step."""
-        instance.query("SET GLOBAL rocksdb_force_flush_memtable_now = 1")
+        instance.query(*self.securing)
         yield
 
     def is_flushed(self, instance: Instance) -> bool:

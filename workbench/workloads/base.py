@@ -1,5 +1,7 @@
 """What a step declares, and the work that it comes to on a dataset."""
 
+import random
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -22,6 +24,8 @@ class StepOptions:
     sql: str | None = None
     table: str | None = None
     count: int = 20_000
+    workload: bool = False
+    write_seconds: int = 10
     time_limit_seconds: int = 3600
 
 
@@ -44,14 +48,14 @@ class Work(ABC):
         """Raise Failure if the work was not done. Returns an answer that all variants must share."""
 
 
-class Step(ABC):
+class Step:
     name: str
     help: str
-    cold: bool
-    changes_rows = False
-    """After the load, that is."""
     options: tuple[str, ...]
     """The keys that its `[step.NAME]` table takes."""
+    default_count = StepOptions.count
+    follows: str | None = None
+    """The step without which it cannot run."""
 
     def check(self, table: Table, options: StepOptions) -> None:
         """Raise BadInput if the options do not fit the table that the step will work on."""
@@ -60,8 +64,35 @@ class Step(ABC):
                 f'table: there is no table "{options.table}". {suggest(options.table, [table.name])}'
             )
 
+
+class QueryStep(Step, ABC):
+    """A step that is all SQL."""
+
+    cold: bool
+    changes_rows = False
+    """After the load, that is."""
+
     @abstractmethod
     def plan(self, dataset: Dataset, options: StepOptions, dialect: Dialect) -> Work: ...
+
+
+def for_random_rows(dataset: Dataset, table: Table, sql: str, count: int, dialect: Dialect) -> list[str]:
+    """The statement for so many seeded rows, each `{column}` in it replaced by that row's value."""
+    positions = random.Random(1)
+    fractions = (positions.random() for _ in range(count))
+    names = "|".join(re.escape(column.name) for column in table.columns)
+    # Split, not replaced, so that a value that looks like a placeholder stays a value.
+    parts = re.split(rf"\{{({names})\}}", sql)
+    rows = dataset.rows_at(table, fractions, parts[1::2], dialect.family)
+    return ["".join(row[part] if odd % 2 else part for odd, part in enumerate(parts)) for row in rows]
+
+
+def by_key(table: Table, dialect: Dialect) -> str:
+    return " AND ".join(f"{dialect.identifier(part)} = {{{part}}}" for part in table.key)
+
+
+def dealt_out(statements: list[str], threads: int) -> list[list[Task]]:
+    return [[{"statements": statements[first::threads]}] for first in range(threads)]
 
 
 def candidates(dataset: Dataset, options: StepOptions) -> list[Table]:

@@ -7,10 +7,10 @@ from workbench.datasets.prepared import Dataset, Table
 from workbench.dialects.base import Dialect
 from workbench.errors import Failure
 from workbench.servers.instance import Instance
-from workbench.workloads.base import Step, StepOptions, Task, Work
+from workbench.workloads.base import QueryStep, StepOptions, Task, Work
 
 
-class Load(Step):
+class Load(QueryStep):
     name = "load"
     help = "Multi-row INSERTs in primary-key order, with the secondary keys in place."
     cold = False
@@ -45,12 +45,16 @@ class _Inserts(Work):
         ]
 
     def check(self, instance: Instance, tally: Tally) -> None:
-        for table in self._tables:
-            [[found]] = instance.query(f"SELECT COUNT(*) FROM {self._dialect.name(table)}")
-            if int(found) != table.rows:
-                raise Failure(f"The table {table.name} holds {int(found):,} rows, not {table.rows:,}.")
+        check_row_counts(instance, self._tables, self._dialect)
+
+
+def check_row_counts(instance: Instance, tables: tuple[Table, ...], dialect: Dialect) -> None:
+    for table in tables:
+        [[found]] = instance.query(f"SELECT COUNT(*) FROM {dialect.name(table)}")
+        if int(found) != table.rows:
+            raise Failure(f"The table {table.name} holds {int(found):,} rows, not {table.rows:,}.")
 
 
 def _insert(table: Table, dialect: Dialect) -> str:
     columns = ", ".join(dialect.identifier(column.name) for column in table.columns)
-    return f"INSERT INTO {dialect.name(table)} ({columns}) VALUES "
+    return f"INSERT INTO {dialect.name(table)} ({columns}) {dialect.values} "

@@ -6,10 +6,10 @@ from workbench.agent.tally import Tally
 from workbench.datasets.prepared import Dataset, Table
 from workbench.dialects.base import Dialect
 from workbench.servers.instance import Instance
-from workbench.workloads.base import Step, StepOptions, Task, Work, candidates
+from workbench.workloads.base import QueryStep, StepOptions, Task, Work, candidates
 
 
-class Range(Step):
+class Range(QueryStep):
     name = "range"
     help = "On a cold server, one aggregate that reads whole rows from a range of the largest table."
     cold = True

@@ -1,7 +1,6 @@
 """The step `update`."""
 
 import hashlib
-import random
 import re
 from pathlib import PurePosixPath
 
@@ -10,21 +9,31 @@ from workbench.datasets.prepared import Column, Dataset, Table
 from workbench.dialects.base import Dialect
 from workbench.errors import BadInput, Failure, suggest
 from workbench.servers.instance import Instance
-from workbench.workloads.base import NotApplicable, Step, StepOptions, Task, Work, candidates
+from workbench.workloads.base import (
+    NotApplicable,
+    QueryStep,
+    StepOptions,
+    Task,
+    Work,
+    by_key,
+    candidates,
+    dealt_out,
+    for_random_rows,
+)
 
 # By type, the best first. Each changes any value, NULL too, never overflows and keeps the row's length.
 _CHANGES = {
-    r"(tiny|small|medium|big)?int": "IF({c} > 0, {c} - 1, COALESCE({c}, 0) + 1)",
-    r"decimal": "IF({c} > 0, {c} - {unit}, COALESCE({c}, 0) + {unit})",
-    r"date|datetime|timestamp": "IF({c} > '2000-01-01', {c} - INTERVAL 1 DAY, '2020-01-01')",
-    r"float|double": "IF({c} = 0.5, 0, 0.5)",
-    r"(var)?(char|binary)|\w*text|\w*blob": (
-        "CONCAT(IF(ASCII({c}) = 97, 'b', 'a'), COALESCE(SUBSTRING({c}, 2), ''))"
+    r"(tiny|small|medium|big)?int|integer": "CASE WHEN {c} > 0 THEN {c} - 1 ELSE COALESCE({c}, 0) + 1 END",
+    r"decimal|numeric": "CASE WHEN {c} > 0 THEN {c} - {unit} ELSE COALESCE({c}, 0) + {unit} END",
+    r"date|datetime|timestamp": "CASE WHEN {c} > '2000-01-01' THEN {c} - INTERVAL '1' DAY ELSE '2020-01-01' END",
+    r"float|double|real": "CASE WHEN {c} = 0.5 THEN 0 ELSE 0.5 END",
+    r"(var)?(char|binary)|character|(tiny|medium|long)?(text|blob)": (
+        "CONCAT(CASE WHEN ASCII({c}) = 97 THEN 'b' ELSE 'a' END, COALESCE(SUBSTRING({c}, 2), ''))"
     ),
 }
 
 
-class Update(Step):
+class Update(QueryStep):
     name = "update"
     help = "On a cold server, updates of random rows: a transaction for each, or one scattered statement."
     cold = True
@@ -40,7 +49,7 @@ class Update(Step):
 
     def plan(self, dataset: Dataset, options: StepOptions, dialect: Dialect) -> Work:
         for rank, table in enumerate(candidates(dataset, options)):
-            if sql := options.sql or dataset.own_sql(dialect.family, self.name) or _derive(table, dialect):
+            if sql := options.sql or dataset.own_sql(dialect.family, self.name) or row_update(table, dialect):
                 self.check(table, options)
                 remark = (
                     "\n-- No larger table has both a key and a column outside its indexes." if rank else ""
@@ -64,16 +73,8 @@ class _Updates(Work):
         )
 
     def clients(self, threads: int, dataset_folder: PurePosixPath) -> list[list[Task]]:
-        positions = random.Random(1)
-        fractions = (positions.random() for _ in range(self.operations))
-        names = "|".join(re.escape(column.name) for column in self._table.columns)
-        # Split, not replaced, so that a value that looks like a placeholder stays a value.
-        parts = re.split(rf"\{{({names})\}}", self.sql)
-        rows = self._dataset.rows_at(self._table, fractions, parts[1::2], self._dialect.family)
-        statements = [
-            "".join(row[part] if odd % 2 else part for odd, part in enumerate(parts)) for row in rows
-        ]
-        return [[{"statements": statements[first::threads]}] for first in range(threads)]
+        statements = for_random_rows(self._dataset, self._table, self.sql, self.operations, self._dialect)
+        return dealt_out(statements, threads)
 
     def check(self, instance: Instance, tally: Tally) -> str | None:
         if not tally.changed_rows:
@@ -83,19 +84,23 @@ class _Updates(Work):
         if not self._is_bulk and tally.changed_rows != self.operations:
             raise Failure(f"{self.operations:,} updates changed {tally.changed_rows:,} rows.")
         dialect, table = self._dialect, self._table
+        if not dialect.has_fixed_clock and any(
+            one.kind == "trigger" for one in self._dataset.manifest.programs
+        ):
+            return None  # a trigger may have written the time
         content = instance.query(f"SELECT {dialect.checksum(table.columns)} FROM {dialect.name(table)}")
         return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
 
 
-def _derive(table: Table, dialect: Dialect) -> str | None:
+def row_update(table: Table, dialect: Dialect) -> str | None:
+    """A statement that changes one row, if the table has a key and a column outside its indexes."""
     identifier = dialect.identifier
     for kinds, change in _CHANGES.items():
         for column in table.columns if table.key else ():
             if column.free and not column.automatic and re.fullmatch(kinds, column.kind):
                 name = identifier(column.name)
-                where = " AND ".join(f"{identifier(part)} = {{{part}}}" for part in table.key)
                 value = change.format(c=name, unit=_smallest_step(column))
-                return f"UPDATE {identifier(table.name)} SET {name} = {value}\nWHERE {where}"
+                return f"UPDATE {identifier(table.name)} SET {name} = {value}\nWHERE {by_key(table, dialect)}"
     return None
 
 

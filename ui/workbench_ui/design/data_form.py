@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog
 from superqt import QElidingLabel
 
 from workbench.datasets import BUILTINS
-from workbench.datasets.builtins import Generated
+from workbench.datasets.generated import Generated
 from workbench.spec.reading import MAX_REPEATS, MAX_UPDATES
 from workbench.units import format_bytes
 from workbench.variant import Axis, Value
@@ -16,7 +16,7 @@ from workbench.workloads import STEPS
 from workbench_ui.design import draft
 from workbench_ui.design.editor import Editor
 from workbench_ui.design.form import Count, Form
-from workbench_ui.widgets.basics import Button, row, tip
+from workbench_ui.widgets.basics import STRETCH, Button, row, tip
 from workbench_ui.widgets.chips import Chips
 
 _STEP = Axis("steps", "Step", "", str, offered=tuple(STEPS))
@@ -56,9 +56,8 @@ class DataForm(Form):
         dataset = row(*self.builtins.values(), self.dump_button, self.rows, self._about, spacing=5)
         dataset.setStretchFactor(self._about, 1)
         self.add_row("Dataset", dataset)
-        steps = row(self.steps, self.updates, self.repeats)
-        steps.setStretchFactor(self.steps, 1)
-        self.add_row("Steps", steps)
+        self.add_row("Steps", self.steps)
+        self.add_row("Amount", row(self.repeats, self.updates, STRETCH, spacing=5))
 
     def refresh(self) -> None:
         experiment = self._editor.experiment
@@ -98,5 +97,7 @@ class DataForm(Form):
         self.refresh()
 
     def _use_steps(self, names: list[Value]) -> None:
-        steps = [name for name in STEPS if name in names or name == "load"]
-        self._editor.propose(draft.with_value(self._editor.text, ("steps",), steps))
+        experiment = self._editor.experiment
+        if "backup" in names and "backup" not in experiment.steps:
+            names = [*names, "restore"]  # which alone proves it
+        self._editor.propose(draft.with_steps(experiment, names))

@@ -1,6 +1,5 @@
 """The disks, and the filesystems that are made on them."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,11 +7,11 @@ from workbench.filesystems import FILESYSTEMS
 from workbench.filesystems.disks import Disk
 from workbench.paths import Workspace
 from workbench.spec.axes import DISK, FILESYSTEM, FILESYSTEM_AXES
-from workbench.variant import Axis, Value
+from workbench.variant import Value
 from workbench_ui.design import draft
 from workbench_ui.design.disk_picker import DiskPicker
 from workbench_ui.design.editor import Editor
-from workbench_ui.design.form import AxesForm, Entries
+from workbench_ui.design.form import AxesForm, Entries, across
 from workbench_ui.widgets.basics import STRETCH, Button, column, row, tip
 
 
@@ -33,7 +32,7 @@ class DiskForm(AxesForm):
         for name, filesystem in FILESYSTEMS.items():
             self.chips["filesystem"].chips[name].setToolTip(tip(filesystem.help))
         for name in FILESYSTEM_AXES:
-            self.add_axis(_across_filesystems(name))
+            self.add_axis(across(FILESYSTEMS.values(), name))
 
     def refresh(self) -> None:
         super().refresh()
@@ -64,10 +63,3 @@ class DiskForm(AxesForm):
 
 def _axes_of(filesystems: tuple[Value, ...]) -> set[str]:
     return {axis.name for name in filesystems for axis in FILESYSTEMS[str(name)].axes}
-
-
-def _across_filesystems(name: str) -> Axis:
-    """The axis with the values of every filesystem that has it."""
-    axes = [axis for filesystem in FILESYSTEMS.values() for axis in filesystem.axes if axis.name == name]
-    offered = dict.fromkeys(value for axis in axes for value in axis.offered)
-    return replace(axes[0], offered=tuple(offered), help=" ".join(axis.help for axis in axes))

@@ -1,15 +1,16 @@
 """Changes to an experiment's TOML that keep the user's comments and order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import tomlkit
 
-from workbench.spec.axes import STORAGE_AXES
+from workbench.spec.axes import STORAGE_AXES, is_backups
 from workbench.spec.experiment import Choices, Experiment
 from workbench.spec.matrix import servers_in, storages_in
 from workbench.storage import STORAGES, servers_with
 from workbench.variant import Value
+from workbench.workloads import STEPS
 
 
 def with_value(text: str, path: Sequence[str], value: object) -> str:
@@ -24,13 +25,31 @@ def with_choices(text: str, path: Sequence[str], values: Sequence[Value]) -> str
 
 
 def with_dataset(text: str, **keys: object) -> str:
-    for key in ("builtin", "rows", "seed", "files"):
+    for key in ("builtin", "rows", "seed", "files", "dialect"):
         text = with_value(text, ("dataset", key), keys.get(key))
     # SQL that was written for one dataset means nothing to another.
     for step in ("range", "update"):
         for key in ("sql", "table"):
             text = with_value(text, ("step", step, key), None)
     return text
+
+
+def with_steps(experiment: Experiment, wanted: Iterable[Value]) -> str:
+    """A step brings those that it needs, and goes with them. A backup's keys go with the backup."""
+    names = {"load", *map(str, wanted)}
+    for name, step in reversed(STEPS.items()):
+        if step.follows and name in names - experiment.steps.keys():
+            names.add(step.follows)
+    for name, step in STEPS.items():
+        if step.follows and step.follows not in names:
+            names.discard(name)
+    document: Any = tomlkit.parse(
+        with_value(experiment.text, ("steps",), [name for name in STEPS if name in names])
+    )
+    for table in () if "backup" in names else (document.get("matrix", {}), *document.get("variants", ())):
+        for key in [key for key in table if is_backups(key) or is_backups(f"{key}.")]:
+            del table[key]
+    return tomlkit.dumps(document)
 
 
 def groups_of(experiment: Experiment, storage: str) -> list[Choices]:

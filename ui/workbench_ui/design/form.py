@@ -1,6 +1,7 @@
 """A card of titled rows, and what goes into them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -8,7 +9,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QGridLayout, QLayout, QSpinBox, QWidget
 from superqt import QElidingLabel
 
-from workbench.variant import Axis, Value
+from workbench.variant import Axis, Option, Value
 from workbench_ui.design import draft
 from workbench_ui.design.editor import Editor
 from workbench_ui.widgets.basics import Button, Card, column, holding, label, row, tip
@@ -66,6 +67,14 @@ class AxesForm(Form):
             chips.show_values(dict.fromkeys(in_groups) if overridden else shared)
             chips.setEnabled(not overridden)
             chips.setToolTip(PER_GROUP if overridden else "")
+
+
+def across(options: Iterable[Option], name: str) -> Axis:
+    """The axis with the values of every option that has it."""
+    axes = [axis for option in options for axis in option.axes if axis.name == name]
+    offered = dict.fromkeys(value for axis in axes for value in axis.offered)
+    helps = dict.fromkeys(axis.help for axis in axes)
+    return replace(axes[0], offered=tuple(offered), help=" ".join(helps))
 
 
 class Entries(QWidget):

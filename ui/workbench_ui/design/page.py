@@ -4,9 +4,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QTabWidget, QWidget
 
-from workbench.datasets.builtins import Generated
+from workbench.datasets.generated import Generated
 from workbench.errors import BadInput
 from workbench.paths import PRESETS, Workspace
 from workbench.runtimes import choose_runtime
@@ -15,6 +15,7 @@ from workbench.spec.plan import Plan, make_plan
 from workbench.spec.reading import presets, read_text
 from workbench.store import RunSummary
 from workbench_ui.bridge import Bridge
+from workbench_ui.design.backup_form import BackupForm
 from workbench_ui.design.data_form import DataForm
 from workbench_ui.design.disk_form import DiskForm
 from workbench_ui.design.editor import Editor
@@ -44,12 +45,15 @@ class DesignPage(QWidget):
         self.presets = Presets(self.open)
         self.data, self.storage = DataForm(editor), StorageForm(editor)
         self.disks, self.server = DiskForm(editor, workspace), ServerForm(editor)
+        self.backup = BackupForm(editor)
         self.toml, self.sql, self.matrix = (
             TomlTab(editor),
             SqlTab(editor),
             MatrixPanel(self._request_run, self._probe),
         )
-        self._forms = holding(column(self.data, self.storage, self.disks, self.server, STRETCH, spacing=10))
+        self._forms = holding(
+            column(self.data, self.storage, self.backup, self.disks, self.server, STRETCH, spacing=10)
+        )
         self.tabs = QTabWidget()
         self.tabs.addTab(scrolling(self._forms), "Options")
         self.tabs.addTab(self.sql, "SQL")
@@ -95,7 +99,7 @@ class DesignPage(QWidget):
         editor, plan = self.editor, self._plan()
         self.presets.mark(editor.source)
         self._name.setText("" if editor.source.parent == PRESETS else editor.source.name)
-        for part in (self.data, self.storage, self.disks, self.server, self.toml):
+        for part in (self.data, self.storage, self.backup, self.disks, self.server, self.toml):
             part.refresh()
         self.sql.refresh(plan, self.runtime)
         for controls in (self._forms, self.sql):
@@ -142,7 +146,27 @@ class DesignPage(QWidget):
         self._refresh()
 
     def _request_run(self) -> None:
-        self.run_requested.emit(self.editor.experiment, self.matrix.runtime_choice)
+        plan = self._plan()
+        if plan and (not plan.own_commands or self._confirm(plan.own_commands)):
+            self.run_requested.emit(self.editor.experiment, self.matrix.runtime_choice)
+
+    def _confirm(self, commands: list[str]) -> bool:
+        """An experiment file may be somebody else's."""
+        shown = QPlainTextEdit("\n\n".join(commands), readOnly=True)
+        shown.setAccessibleName("The commands")
+        dialog = QDialog(self)
+        dialog.setWindowTitle("Run these commands?")
+        buttons = (
+            Button("Cancel", "Run nothing.", dialog.reject),
+            Button("Run them", "Start the run.", dialog.accept, role="primary"),
+        )
+        dialog.setLayout(layout := column(shown, row(STRETCH, *buttons)))
+        layout.setContentsMargins(14, 14, 14, 14)
+        dialog.resize(760, 380)
+        try:
+            return bool(dialog.exec())
+        finally:
+            dialog.deleteLater()
 
     def _ask_to_open(self) -> None:
         if file := QFileDialog.getOpenFileName(self, "Open an experiment", "", _FILTER)[0]:

@@ -4,7 +4,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from workbench.datasets.dump import Dump
 from workbench.datasets.prepared import Dataset
 from workbench.datasets.source import Source
 from workbench.errors import BadInput
@@ -34,8 +33,8 @@ class SqlTab(QWidget):
         self._bridge.ended.connect(lambda: self.refresh(self._plan, self._runtime))
         self.status = label(role="muted", wrap=True)
         self.prepare_button = Button(
-            "Read the dump",
-            "Read it with a throwaway server, once, to derive the SQL.",
+            "Prepare the data",
+            "Once, to derive the SQL from it. A dump is read by a throwaway server.",
             self._prepare,
             "database-search-outline",
         )
@@ -59,7 +58,7 @@ class SqlTab(QWidget):
         self._plan, self._runtime = plan, runtime
         source = self._editor.experiment.dataset
         dataset = self._prepared.get(source)
-        self.prepare_button.setVisible(isinstance(source, Dump) and not dataset)
+        self.prepare_button.setVisible(not dataset and not source.sql(source.families[0]))
         self.prepare_button.setEnabled(bool(plan and runtime) and not self._bridge.busy)
         found = (
             f"{counted(dataset.rows, 'row')} in {counted(len(dataset.tables), 'table')}. " if dataset else ""

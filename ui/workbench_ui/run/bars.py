@@ -4,10 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from workbench.analysis.figures import Figure
-from workbench.analysis.summary import VariantResult
+from workbench.analysis.figure import Figure
+from workbench.analysis.figures import RANGE_TIME, SIZE, WRITE_AMPLIFICATION, headlines_of, sections_of
+from workbench.analysis.summary import VariantResult, by_variant
+from workbench.records import Run
 from workbench_ui import theme
 from workbench_ui.widgets.basics import STRETCH, Button, Card, label, row, scrolling, tip
 
@@ -16,42 +18,43 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class BarCard(Card):
-    """Several figures share a card, with chips to choose among them."""
+    """It starts with one of the run's headline figures, and its title offers all the others."""
 
-    def __init__(self, *figures: Figure) -> None:
-        self._figures = figures
-        self.bars = _Bars(figures[0])
-        self._title = label(role="heading")
-        self.chips = {
-            figure: Button(figure.step, figure.help, partial(self._choose, figure), role="chip")
-            for figure in figures
-        }
-        super().__init__(
-            row(self._title, STRETCH, *self.chips.values(), spacing=4),
-            label("Lower is better", "small"),
-            scrolling(self.bars),
-        )
+    def __init__(self, rank: int) -> None:
+        self._rank = rank
+        self._chosen: Figure | None = None
+        self.bars = _Bars(SIZE)
+        self.title = Button("", "Choose the figure to show.", lambda: None, role="heading")
+        self.menu = QMenu(self.title, toolTipsVisible=True)
+        self.title.setMenu(self.menu)
+        self._sections: dict[str, list[Figure]] = {}
+        super().__init__(row(self.title, STRETCH, label("Lower is better", "small")), scrolling(self.bars))
         self.body.setSpacing(3)
-        self._title.setMinimumHeight(24)
-        for chip in self.chips.values():
-            chip.setCheckable(True)
-        self._choose(figures[0])
 
-    def show_variants(self, variants: list[VariantResult], steps: tuple[str, ...]) -> None:
-        offered = [figure for figure in self._figures if figure.step in steps]
-        for figure, chip in self.chips.items():
-            chip.setVisible(figure in offered and len(offered) > 1)
-        if offered and self.bars.figure not in offered:
-            self._choose(offered[0])
-        self.bars.variants = variants
-        self.bars.refresh()
+    def show_run(self, run: Run | None) -> None:
+        self.bars.variants = by_variant(run) if run else []
+        if self._sections != (sections := sections_of(run) if run else {}):
+            self._offer(sections)
+        headlines = headlines_of(run) if run else [SIZE, WRITE_AMPLIFICATION, RANGE_TIME]
+        is_offered = any(self._chosen in figures for figures in sections.values())
+        self._show(self._chosen if self._chosen and is_offered else headlines[self._rank])
 
-    def _choose(self, chosen: Figure) -> None:
-        for figure, chip in self.chips.items():
-            chip.setChecked(figure is chosen)
-        self._title.setText(chosen.title)
-        self.setToolTip(tip(chosen.help))
-        self.bars.figure = chosen
+    def _offer(self, sections: dict[str, list[Figure]]) -> None:
+        self._sections = sections
+        self.menu.clear()
+        for figures in sections.values():
+            self.menu.addSeparator()
+            for figure in figures:
+                self.menu.addAction(figure.title, partial(self._choose, figure)).setToolTip(tip(figure.help))
+
+    def _choose(self, figure: Figure) -> None:
+        self._chosen = figure
+        self._show(figure)
+
+    def _show(self, figure: Figure) -> None:
+        self.title.set_title(f"{figure.title}  ▾")
+        self.setToolTip(tip(figure.help))
+        self.bars.figure = figure
         self.bars.refresh()
 
 
@@ -80,7 +83,9 @@ class _Bars(QWidget):
             for number, variant in enumerate(self.variants):
                 top = number * height + (height - 30) / 2
                 self._paint_text(painter, variant, QRectF(0, top, width, 18))
-                self._paint_bar(painter, variant, QRectF(0, top + 19, width, height / 4.5), longest or 1)
+                self._paint_bar(
+                    painter, variant, QRectF(0, top + 19, width, height / 4.5), longest if longest > 0 else 1
+                )
 
     def _paint_text(self, painter: QPainter, variant: VariantResult, area: QRectF) -> None:
         colours, measured = theme.current(), variant.spread(self.figure)
@@ -113,7 +118,9 @@ class _Bars(QWidget):
         if spread := variant.spread(self.figure):
             scale = track.width() / longest
             painter.setBrush(QColor(variant.colour))
-            painter.drawRoundedRect(QRectF(0, track.top(), spread.median * scale, track.height()), 3, 3)
+            painter.drawRoundedRect(
+                QRectF(0, track.top(), max(spread.median, 0) * scale, track.height()), 3, 3
+            )
             whisker = QRectF(
                 spread.low * scale, track.center().y() - 1, (spread.high - spread.low) * scale, 2
             )

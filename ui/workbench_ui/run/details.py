@@ -3,11 +3,13 @@
 from PySide6.QtWidgets import QPlainTextEdit, QTabWidget
 
 from workbench.analysis.caveats import caveats
+from workbench.analysis.particulars import particulars
 from workbench.analysis.summary import by_variant
 from workbench.analysis.timeline import Timeline
 from workbench.analysis.writes import DESTINATIONS, breakdown
 from workbench.records import Run, Trial
 from workbench.units import format_bytes
+from workbench_ui.run.script_tab import ScriptTab
 from workbench_ui.run.state import RunState
 from workbench_ui.run.timelines import Timelines
 from workbench_ui.widgets.basics import Card
@@ -19,10 +21,12 @@ class Details(Card):
         self.evidence = _Text("Evidence", "What the server reports appears here once a trial has started.")
         self.notes = _Text("Notes", "Nothing to note so far.")
         self.log = _Text("Log", "The server's log appears here.")
+        self.script = ScriptTab()
         self.tabs = QTabWidget()
         self.tabs.addTab(self.timelines, "Timelines")
         for text in (self.evidence, self.notes, self.log):
             self.tabs.addTab(text, text.accessibleName())
+        self.tabs.addTab(self.script, "Script")
         super().__init__(self.tabs)
         self.body.setContentsMargins(14, 8, 14, 8)
         self._plotted: object = None
@@ -32,11 +36,14 @@ class Details(Card):
         trial = run.trials[position] if run and position is not None else None
         notes = [*(run.dataset.notes if run.dataset else ()), *caveats(run)] if run else []
         self.tabs.setTabText(self.tabs.indexOf(self.notes), f"Notes ({len(notes)})" if notes else "Notes")
+        self.tabs.setTabVisible(self.tabs.indexOf(self.script), bool(run and "backup" in run.steps))
         shown = self.tabs.currentWidget()
         if shown is self.notes:
             self.notes.show_text("\n\n".join(notes))
         elif shown is self.evidence:
             self.evidence.show_text(_evidence(trial, run) if trial and run else "")
+        elif shown is self.script:
+            self.script.show_script(trial.script if trial else None)
         elif shown is self.log:
             self.log.show_text(state.log(position), follow=True)
         else:
@@ -83,7 +90,11 @@ def _evidence(trial: Trial, run: Run) -> str:
             for step in trial.steps
             if step.written_bytes
         ),
-        list(settings),
+        *(list(particulars(step)) for step in trial.steps),
+        [
+            *settings,
+            *(f"{name} = {one.effective}, while restoring" for name, one in trial.restore_settings.items()),
+        ],
         [f"{step}: {sql}" for step, sql in run.sql.items()],
     ]
     return "\n\n".join(filter(None, ("\n".join(filter(None, lines)) for lines in sections)))

@@ -25,6 +25,8 @@ class Grid(RowTable):
         self._shown.clear()
         self.setRowCount(0)
         self.set_columns(["Trial", *(run.steps if run else ())], 76)
+        for place, name in enumerate(run.steps if run else (), 1):
+            self.setColumnWidth(place, max(70, self.fontMetrics().horizontalAdvance(name) + 14))
         if not run:
             return
         self.setRowCount(len(run.trials))
@@ -54,8 +56,14 @@ class Grid(RowTable):
 
 def _cell(trial: Trial, number: int, name: str, progress: Progress) -> tuple[str, str, float]:
     if step := trial.step(name):
+        if step.verified is False:
+            return "mismatch", "bad", 1
         return ("n/a", "muted", 0) if step.seconds is None else (format_seconds(step.seconds), "good", 1)
-    if number != len(trial.steps) or trial.status is Status.PENDING:
+    if (
+        number != len(trial.steps)
+        or trial.status is Status.PENDING
+        or any(one.verified is False for one in trial.steps)
+    ):
         return "", "muted", 0
     if trial.status is not Status.RUNNING:
         return (
@@ -64,7 +72,7 @@ def _cell(trial: Trial, number: int, name: str, progress: Progress) -> tuple[str
             else (str(trial.status), "muted", 0)
         )
     if progress.step != name or progress.fraction is None:
-        return "starting", "accent", 0
+        return "running" if progress.step == name and progress.text == "Running" else "starting", "accent", 0
     return (
         f"{progress.fraction:.0%}" if progress.fraction < 1 else progress.text.lower(),
         "accent",

@@ -7,8 +7,6 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QProgressBar, QSplitter, QWidget
 from superqt import QElidingLabel
 
-from workbench.analysis import figures
-from workbench.analysis.summary import by_variant
 from workbench.errors import BadInput
 from workbench.events import Event, Progress
 from workbench.records import Run, Sample, Status
@@ -58,11 +56,7 @@ class RunPage(QWidget):
         policy.setRetainSizeWhenHidden(True)  # so that nothing jumps when the run ends
         self._progress.setSizePolicy(policy)
         self.notice = Notice()
-        self.cards = (
-            BarCard(figures.SIZE),
-            BarCard(figures.WRITE_AMPLIFICATION, figures.UPDATE_WRITES),
-            BarCard(figures.RANGE_TIME, figures.LOAD_TIME, figures.UPDATE_TIME),
-        )
+        self.cards = [BarCard(rank) for rank in range(3)]
         self.grid, self.details = Grid(), Details()
         self._empty = label(
             "Nothing has run yet. Press Run on the Design page, or open a past run from the Library.", "muted"
@@ -160,7 +154,7 @@ class RunPage(QWidget):
                 self.grid.selectRow(started[-1 if live else 0])
         if run is not self._drawn or not run:
             for card in self.cards:
-                card.show_variants(by_variant(run) if run else [], run.steps if run else ())
+                card.show_run(run)
         if run:
             self.grid.show_run(run, state.progress)
         self._drawn = run

@@ -5,10 +5,12 @@ import os
 import struct
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 from workbench.agent import files
+from workbench.agent.volumes.folder import DATA, tool
 from workbench.agent.volumes.private import PrivateVolume
 
 _TREE_SEARCH_V2, _EXTENT_DATA, _LAST = 0xC0709411, 108, 2**64 - 1
@@ -20,6 +22,10 @@ _CODECS = ("none", "zlib", "lzo", "zstd")
 
 
 class Btrfs(PrivateVolume):
+    def __init__(self, scratch: Path, stack: ExitStack, **options: Any) -> None:
+        super().__init__(scratch, stack, **options)
+        tool("btrfs", "subvolume", "create", self.home / DATA)  # the unit of a snapshot
+
     def sizes(self, folder: str) -> files.Sizes:
         return {
             path: (sum(_stored(Path(folder, path)).values()), length)

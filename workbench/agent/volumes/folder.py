@@ -1,11 +1,15 @@
 """The scratch folder itself, on whatever filesystem the disk has."""
 
+import shutil
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from workbench.agent import files
+
+DATA = "data"
+"""The server's data directory, in the home."""
 
 
 class Folder:
@@ -33,6 +37,10 @@ class Folder:
 
     def sync(self) -> None:
         files.sync(self.home)
+
+    def discard(self) -> None:
+        """Make room for a snapshot that is received."""
+        shutil.rmtree(self.home / DATA)
 
     def chill(self) -> None:
         """Leave nothing of the stopped server's files in any cache."""

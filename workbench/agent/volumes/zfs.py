@@ -25,7 +25,11 @@ class _Dataset(Folder):
         )
         has_log = "\tlogs" in tool("zpool", "status", self._pool)
         properties = dict(line.split("\t") for line in listed.splitlines())
-        return super().describe() | properties | {"slog": "yes" if has_log else "no"}
+        return super().describe() | properties | {"slog": "yes" if has_log else "no", "dataset": self._name}
+
+    def discard(self) -> None:
+        tool("umount", self.home)
+        tool("zfs", "destroy", "-r", self._name)
 
     def _unmount(self) -> None:
         with suppress(ChildProcessError):  # a stop may come between two mounts

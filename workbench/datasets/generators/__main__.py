@@ -1,15 +1,20 @@
+import json
 import sys
+from collections import Counter
 from importlib import import_module
 from pathlib import Path
 
+from workbench.datasets.generators import COUNTS_FILE
 
-def main(name: str, path: Path, rows: int, seed: int) -> None:
-    done = 0
-    with path.open("wb") as file:
-        for chunk in import_module(f"{__package__}.{name}").generate(rows, seed):
+
+def main(name: str, folder: Path, rows: int, seed: int) -> None:
+    counts: Counter[str] = Counter()
+    for table, chunk in import_module(f"{__package__}.{name}").generate(rows, seed):
+        with (folder / f"{table}.tsv").open("ab") as file:
             file.write(chunk)
-            done += chunk.count(b"\n")
-            print(f"Generated {done:,} of {rows:,} rows")
+        counts[f"{table}.tsv"] += chunk.count(b"\n")
+        print(f"Generated {counts.total():,} rows")
+    (folder / COUNTS_FILE).write_text(json.dumps(counts))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ _WORDS, _SENTENCES, _AUTHORS = 8_000, 60_000, 20_000
 _FIRST_SECOND = 1_483_228_800
 
 
-def generate(rows: int, seed: int) -> Iterator[bytes]:
+def generate(rows: int, seed: int) -> Iterator[tuple[str, bytes]]:
     random = np.random.default_rng(seed)
     words = vocabulary(random, _WORDS, LATIN, range(1, 4))
     authors = vocabulary(random, _AUTHORS, LATIN, range(3, 6))
@@ -45,4 +45,4 @@ def generate(rows: int, seed: int) -> Iterator[bytes]:
                 f'{{"id": {row + 1}, "title": "{sentences[row * 7 % _SENTENCES]}", "comments": [{thread}]}}'
             )
             lines.append(f"{row + 1}\t2017-01-{row * 10 // rows + 1:02}\t{length}\t{document}\n")
-        yield "".join(lines).encode()
+        yield "threads", "".join(lines).encode()

@@ -17,7 +17,7 @@ _COUNTS = ((0.7, 3), (0.8, 30), (1, 900), (1, 200), (0.6, 6), (0.2, 1), (0.3, 20
 _UNREPORTED = 0.03
 
 
-def generate(rows: int, seed: int) -> Iterator[bytes]:
+def generate(rows: int, seed: int) -> Iterator[tuple[str, bytes]]:
     assert (len(_TIMES), len(_COUNTS)) == (len(TIMES), len(COUNTS))
     random = np.random.default_rng(seed)
     places = max(50, math.ceil(rows / _MINUTES / _INSTANCES))  # in an instance's list of its busiest classes
@@ -47,7 +47,7 @@ def generate(rows: int, seed: int) -> Iterator[bytes]:
             values = np.round(statistics, 6) if number < len(_TIMES) else np.ceil(statistics).astype(np.int64)
             columns += [_texts(one, unreported & (shares[number] < 0.5)) for one in values]
         columns += [_texts(queries * (query_class % (7 + flag) == 0)) for flag in range(len(FLAGS))]
-        yield "".join("\t".join(row) + "\n" for row in zip(*columns, strict=True)).encode()
+        yield "query_metrics", "".join("\t".join(row) + "\n" for row in zip(*columns, strict=True)).encode()
 
 
 def _statistics(

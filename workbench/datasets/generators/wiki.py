@@ -29,7 +29,7 @@ _SCRIPTS = (
 )
 
 
-def generate(rows: int, seed: int) -> Iterator[bytes]:
+def generate(rows: int, seed: int) -> Iterator[tuple[str, bytes]]:
     random = np.random.default_rng(seed)
     phrases = [phrase for letters, _, _ in _SCRIPTS for phrase in _phrases(random, letters)]
     projects = sorted(
@@ -49,10 +49,13 @@ def generate(rows: int, seed: int) -> Iterator[bytes]:
         requests = np.minimum(random.zipf(2.2, len(ids)), 1_000_000)
         size = requests * random.lognormal(9.5, 0.9, len(ids)).astype(np.int64)
         columns = (ids + 1, hour, project[order], opening[order], closing[order], requests, size)
-        yield b"".join(
-            b"%d\t%b\t%b\t%b_%b\t%d\t%d\n"
-            % (row, times[at], names[site], phrases[head], phrases[tail], views, sent)
-            for row, at, site, head, tail, views, sent in zip(*(c.tolist() for c in columns), strict=True)
+        yield (
+            "pagecounts",
+            b"".join(
+                b"%d\t%b\t%b\t%b_%b\t%d\t%d\n"
+                % (row, times[at], names[site], phrases[head], phrases[tail], views, sent)
+                for row, at, site, head, tail, views, sent in zip(*(c.tolist() for c in columns), strict=True)
+            ),
         )
 
 

@@ -1,26 +1,18 @@
-"""Feed a user's dump to a throwaway server, through an account that can touch only the dump's databases."""
+"""Feed a user's MySQL dump to a throwaway server, through an account that can touch only the dump's databases."""
 
-import bz2
-import codecs
-import gzip
-import lzma
 import re
-import time
-import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any
 
 import pymysql
 from pymysql.constants import ER, SERVER_STATUS
 
+from workbench.agent.dumps.base import DumpReader, ScriptError, Statement
+from workbench.agent.dumps.mysql_script import split
 from workbench.agent.mysql import connection_of, describe
-from workbench.agent.script import ScriptError, Statement, split
 from workbench.agent.session import Login, ServerError, Session, open_session
 from workbench.agent.sql import SYSTEM_DATABASES, grant_database, identifier, nearest_collation
 
 DEFAULT_DATABASE = "dataset"
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 # The account's rights are the guard. These patterns only spare ordinary dumps from running into it.
 _GAP = rb"(?:\s|/\*M?!\d*|\*/)*"
@@ -42,50 +34,24 @@ _ADMINISTRATION = re.compile(
 )
 
 
-class DumpError(Exception):
-    pass
+class MySQLReader(DumpReader):
+    headers = (b"-- MySQL dump", b"-- MariaDB dump")
+    footer = b"-- Dump completed"
 
-
-class DumpReader:
     def __init__(self, admin: Session, login: Login, progress: Callable[[str], None]) -> None:
-        self._admin, self._user, self._progress = admin, login["user"], progress
-        self._notes: dict[str, None] = {}
+        super().__init__(progress)
+        self._admin, self._user = admin, login["user"]
         self._in_system_database = False
         self._session = open_session(login)
         self._client = connection_of(self._session)
         self._run(Statement(0, b"USE " + DEFAULT_DATABASE.encode()))
 
-    def read(self, paths: list[str]) -> list[str]:
-        """Read the files in one session, and say what was left out or changed."""
-        for path in map(Path, paths):
-            reported = 0.0
-            try:
-                for statement in split(self._lines(path), self._backslash_escapes):
-                    if time.monotonic() - reported > 0.5:
-                        reported = time.monotonic()
-                        self._progress(f"Reading {path.name}, line {statement.line:,}")
-                    self._run(statement)
-            except ScriptError as error:
-                raise DumpError(f"{path.name}, {error}") from None
-            except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-                raise DumpError(f"{path.name} cannot be read: {error}") from None
+    def _split(self, lines: Iterator[bytes]) -> Iterator[Statement]:
+        return split(lines, self._backslash_escapes)
+
+    def _finish(self) -> None:
         self._client.commit()
         self._client.close()
-        return list(self._notes)
-
-    def _lines(self, path: Path) -> Iterator[bytes]:
-        footer_due = False
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            for number, line in enumerate(file, 1):
-                if number == 1:
-                    line = line.removeprefix(codecs.BOM_UTF8)
-                    if b"\0" in line[:8]:
-                        raise ScriptError(1, "this is not SQL text in UTF-8. Is it UTF-16, or an archive?")
-                if line.startswith((b"-- MySQL dump", b"-- MariaDB dump", b"-- Dump completed")):
-                    footer_due = b"completed" not in line
-                yield line[:-2] + b"\n" if line.endswith(b"\r\n") else line
-        if footer_due:
-            self._note(f'{path.name} lacks its closing "Dump completed" line, so it may be cut short.')
 
     def _backslash_escapes(self) -> bool:
         status: int = self._client.server_status  # type: ignore[attr-defined]
@@ -147,6 +113,3 @@ class DumpReader:
                 raise ScriptError(statement.line, f"{message}. Is the file in the encoding that it declares?")
             if int(code or 0) in (ER.WARN_DATA_TRUNCATED, ER.WARN_DATA_OUT_OF_RANGE):
                 self._note("The server cut some values that did not fit their columns.")
-
-    def _note(self, text: str) -> None:
-        self._notes[text] = None

@@ -1,8 +1,9 @@
-"""Split an SQL script into statements. No client program reads it, so nothing can run its commands."""
+"""Split a MySQL script into statements, where the command-line client would."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+
+from workbench.agent.dumps.base import ScriptError, Statement, refusal
 
 _DELIMITER = re.compile(rb"\s*delimiter\s+(\S+)", re.IGNORECASE)
 _BARE_USE = re.compile(rb"\s*use\s+(`[^`]+`|\w+)\s*$", re.IGNORECASE)
@@ -16,16 +17,6 @@ _ENDS = {
     b"/*": re.compile(rb".*?\*/", re.DOTALL),
 }
 _ENDS_WITHOUT_ESCAPES = {**_ENDS, b"'": re.compile(rb"[^']*'"), b'"': re.compile(rb'[^"]*"')}
-
-
-class ScriptError(Exception):
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(f"line {line:,}: {problem}")
-
-
-class Statement(NamedTuple):
-    line: int
-    sql: bytes
 
 
 def split(
@@ -55,7 +46,7 @@ class _Splitter:
                 self._use_delimiter(command[1])
                 return
             if command := _CLIENT_COMMAND.match(line):
-                raise _refusal(number, command[1])
+                raise refusal(number, command[1])
             if _BARE_USE.match(line):
                 line += self._delimiter
         kept = position = 0  # line[kept:position] is code not yet added to the statement
@@ -81,7 +72,7 @@ class _Splitter:
                 if token[0] == b"/*":
                     self._add(number, line[kept : token.start()] + b" ")
             elif token[0].startswith(b"\\"):
-                raise _refusal(number, token[0])
+                raise refusal(number, token[0])
             else:
                 line = line[: token.start()] + b"\n"
                 break
@@ -100,11 +91,3 @@ class _Splitter:
     def _use_delimiter(self, delimiter: bytes) -> None:
         self._delimiter = delimiter
         self._tokens = re.compile(re.escape(delimiter) + _TOKENS)
-
-
-def _refusal(line: int, command: bytes) -> ScriptError:
-    return ScriptError(
-        line,
-        f'"{command.decode(errors="replace").strip()}" is a client command, and a dump is only data. '
-        "Remove it; list further SQL files under `files`.",
-    )

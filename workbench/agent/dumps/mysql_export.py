@@ -1,4 +1,4 @@
-"""Turn what a throwaway server holds into a prepared dataset: row files and their description."""
+"""Turn what a throwaway MySQL holds into a prepared dataset: row files and their description."""
 
 import ctypes
 import re
@@ -11,9 +11,8 @@ from pymysql.cursors import SSCursor
 from workbench.agent import rows
 from workbench.agent.mysql import connection_of
 from workbench.agent.session import Session
-from workbench.agent.sql import SYSTEM_DATABASES, identifier, string
+from workbench.agent.sql import SYSTEM_DATABASES, identifier, is_binary, string
 
-_BINARY_TYPE = re.compile(r"blob|binary|^bit$|geom|point|linestring|polygon|vector")
 _OWN = f"NOT IN ({', '.join(map(string, SYSTEM_DATABASES))})"
 _PROGRAMS = f"""
     SELECT routine_type, routine_schema, routine_name, 0 AS position
@@ -32,8 +31,7 @@ _NOT_CARRIED_OVER = f"""
 def export(session: Session, folder: Path, progress: Callable[[str], None]) -> dict[str, Any]:
     folder.mkdir()
     tables = []
-    listed = _text(
-        session,
+    listed = session.text(
         "SELECT table_schema, table_name, table_collation FROM information_schema.tables "
         f"WHERE table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND table_schema {_OWN}",
     )
@@ -41,35 +39,33 @@ def export(session: Session, folder: Path, progress: Callable[[str], None]) -> d
         progress(f"Saving the rows of {name}")
         table = _describe(session, database, name) | {"collation": collation, "file": f"{number}.tsv"}
         tables.append(table | _save_rows(session, table, folder / table["file"]))
-    programs = [_program(session, *row[:3]) for row in _text(session, _PROGRAMS)]
-    notes = [f"{what} left out." for [what] in _text(session, _NOT_CARRIED_OVER)]
+    programs = [_program(session, *row[:3]) for row in session.text(_PROGRAMS)]
+    notes = [f"{what} left out." for [what] in session.text(_NOT_CARRIED_OVER)]
     return {"tables": tables, "programs": programs, "notes": notes}
 
 
 def _describe(session: Session, database: str, name: str) -> dict[str, Any]:
-    created = _text(session, f"SHOW CREATE TABLE {identifier(database, name)}")[0][1]
+    created = session.text(f"SHOW CREATE TABLE {identifier(database, name)}")[0][1]
     # The options after the closing bracket are dropped: they are the variant's to choose.
     definitions, _, rest = created.partition(" (\n")[2].partition("\n)")
     partitioning = re.sub(r" ENGINE = \w+", "", rest.partition("\n")[2])
     definitions = re.sub(r"(?m)^(  [A-Z ]*KEY .*\)) KEY_BLOCK_SIZE=\d+", r"\1", definitions)
     columns = []
     # SHOW finds exactly this table; information_schema may match names without regard to case.
-    for column, full_type, _, _, _, extra in _text(
-        session, f"SHOW COLUMNS FROM {identifier(database, name)}"
-    ):
+    for column, full_type, _, _, _, extra in session.text(f"SHOW COLUMNS FROM {identifier(database, name)}"):
         if not re.search(r"(VIRTUAL|STORED) GENERATED", extra):
             kind = re.split(r"\W", full_type)[0]
             columns.append(
                 {
                     "name": column,
                     "type": full_type,
-                    "binary": bool(_BINARY_TYPE.search(kind)),
+                    "binary": is_binary(kind),
                     # Named only in its own definition: in no index, constraint or generated column.
                     "free": (definitions + partitioning).count(identifier(column)) == 1,
                     "automatic": "on update" in extra.lower(),
                 }
             )
-    indexes = _text(session, f"SHOW INDEX FROM {identifier(database, name)}")
+    indexes = session.text(f"SHOW INDEX FROM {identifier(database, name)}")
     # The first index is the one that InnoDB clusters by, if it is unique and has no NULLs.
     first = [index for index in indexes if index[2] == indexes[0][2]]
     stored = {column["name"] for column in columns}
@@ -95,7 +91,7 @@ def _save_rows(session: Session, table: dict[str, Any], path: Path) -> dict[str,
     )
     order = f" ORDER BY {', '.join(map(identifier, table['key']))}" if table["key"] else ""
     binary = [column["binary"] for column in table["columns"]]
-    binary_positions = [position for position, is_binary in enumerate(binary) if is_binary]
+    binary_positions = [position for position, flag in enumerate(binary) if flag]
     count = binary_bytes = 0
     with path.open("wb") as file, connection_of(session).cursor(SSCursor) as cursor:
         cursor.execute(f"SELECT {selected} FROM {identifier(table['database'], table['name'])}{order}")
@@ -116,10 +112,6 @@ def _shortest_float(value: float) -> bytes:
 
 
 def _program(session: Session, kind: str, database: str, name: str) -> dict[str, str]:
-    shown = _text(session, f"SHOW CREATE {kind} {identifier(database, name)}")[0]
+    shown = session.text(f"SHOW CREATE {kind} {identifier(database, name)}")[0]
     sql_mode, sql = ("", shown[1]) if kind == "VIEW" else shown[1:3]
     return {"kind": kind.lower(), "database": database, "name": name, "sql": sql, "sql_mode": sql_mode}
-
-
-def _text(session: Session, sql: str) -> list[list[str]]:
-    return [[cell or "" for cell in row] for row in session.fetch(sql)]

@@ -1,0 +1,140 @@
+"""A backup that does not come back fails its trial, says where, and gets no rank."""
+
+import subprocess
+
+import pytest
+
+from support import DATA, dataset_of, scratch_folders
+from workbench.analysis.recovery_figures import BACKUP_SIZE, DOWNTIME
+from workbench.analysis.summary import by_variant
+from workbench.events import Progress
+from workbench.records import Status
+from workbench.runner import Controls
+from workbench.runtimes import images
+from workbench.servers import SERVERS
+
+DUMP = 'mariadb-dump --defaults-file="$LOGIN" --databases wiki'
+SPOILERS = {
+    # Cut at a statement's end, so that the client notices nothing.
+    "truncated": f"{DUMP} --single-transaction --skip-extended-insert | sed '/^INSERT.*(20,/,$d'",
+    "changed": f"{DUMP} --single-transaction | sed '/^(1234,/s/[0-9])/&.1/; s/).1/1)/'",
+    "unindexed": f"{DUMP} --single-transaction | sed 's/by_time. (.day.,.hour.)/by_time` (`day`)/'",
+    "inconsistent": f"{DUMP} --skip-lock-tables --skip-extended-insert",
+}
+
+
+@pytest.fixture(scope="module")
+def spoiled(run_together):
+    common = f"""
+        dataset.rows = 2000
+        step.backup.workload = true
+        [matrix]
+        server = "mariadb-11.8"
+        threads = 4
+        backup = "custom"
+        backup_image = "{images.tag(SERVERS["mariadb-11.8"].software)}"
+        restore_command = 'mariadb --defaults-file="$LOGIN" < "$BACKUP/dump.sql"'
+        """
+    groups = {
+        name: f"backup_command = '''{command} > \"$BACKUP/dump.sql\"'''" for name, command in SPOILERS.items()
+    }
+    return run_together(common, groups)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    {
+        "truncated": "The table wiki.pagecounts has 19 rows, not 2,000.",
+        "changed": "The table wiki.pagecounts has other values than the source.",
+        "unindexed": "The indexes of wiki.pagecounts: (by_time, 2, hour",
+        "inconsistent": "The data is of no single moment",
+    }.items(),
+)
+def test_a_restore_that_ends_well_with_other_data_is_caught(spoiled, name, words):
+    trial = spoiled[name]
+    assert trial.status is Status.FAILED
+    assert words in trial.reason.splitlines()[0]
+    assert trial.step("restore").verified is False
+    assert (BACKUP_SIZE.of(trial), DOWNTIME.of(trial)) == (None, None)
+
+
+def test_a_missing_chunk_is_caught_and_gets_no_rank(run, docker, workspace):
+    def lose_a_chunk(event):
+        if isinstance(event, Progress) and event.text == "Destroying the source":
+            [scratch] = scratch_folders(workspace.folder)
+            (scratch / "backup" / "wiki.pagecounts.00001.sql").unlink()
+
+    finished = run(
+        'dataset.rows = 3000\nmatrix = { server = "mariadb-11.8", backup = "mydumper", chunk_rows = 500 }',
+        docker,
+        lose_a_chunk,
+    )
+
+    [variant] = by_variant(finished)
+    assert finished.status is Status.FAILED
+    assert "The table wiki.pagecounts has 2," in finished.trials[0].reason
+    assert (variant.spread(DOWNTIME), variant.text(BACKUP_SIZE)) == (None, "not verified")
+
+
+def test_mysqldump_rounds_a_float_and_is_told_so(run, docker):
+    files = dataset_of(DATA / "awkward.sql", DATA / "very_awkward.sql")
+    [trial] = run(files + 'matrix = { server = "mariadb-11.8", backup = "mysqldump" }', docker).trials
+
+    assert trial.status is Status.FAILED
+    [problem] = trial.reason.splitlines()
+    assert "it's `odd`" in problem
+    assert "FLOATs were rounded" in problem
+
+
+@pytest.fixture
+def small_disk(tmp_path, root):
+    image, folder = tmp_path / "small.img", tmp_path / "a small: 'disk'"
+    folder.mkdir()
+    subprocess.run(["mkfs.ext4", "-q", "-m0", image, "8M"], check=True)
+    subprocess.run(["mount", "-o", "loop", image, folder], check=True)
+    yield folder
+    subprocess.run(["umount", folder], check=True)
+
+
+def test_a_full_backup_disk_fails_that_trial_and_the_next_goes_on(run, runtime, small_disk):
+    finished = run(
+        f"""
+        dataset.rows = 2000
+        [matrix]
+        server = "postgres-18"
+        backup = ["pg-basebackup", "pg-dump"]
+        backup_disk = "{small_disk}"
+        """,
+        runtime,
+    )
+
+    full, fitting = finished.trials
+    assert (full.status, fitting.status) == (Status.FAILED, Status.DONE), fitting.reason
+    assert full.reason.startswith(f"The backup disk {small_disk} is full.")
+    assert scratch_folders(small_disk) == []
+
+
+def test_stop_ends_a_backup_that_hangs(run, docker):
+    controls = Controls()
+
+    def stop_once_running(event):
+        if isinstance(event, Progress) and (event.step, event.text) == ("backup", "Running"):
+            controls.stop()
+
+    finished = run(
+        f"""
+        dataset.rows = 100
+        [matrix]
+        server = "postgres-18"
+        backup = "custom"
+        backup_image = "{images.tag(SERVERS["postgres-18"].software)}"
+        backup_command = "sleep 3000"
+        restore_command = "true"
+        """,
+        docker,
+        stop_once_running,
+        controls,
+    )
+
+    assert finished.trials[0].status is Status.CANCELLED
+    assert docker.api.containers(all=True, filters={"label": "=".join(*docker.labels.items())}) == []

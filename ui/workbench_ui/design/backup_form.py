@@ -1,0 +1,110 @@
+"""The backup strategies, and the axes that the chosen ones declare."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
+
+from workbench.backups import STRATEGIES
+from workbench.backups.axes import DISK
+from workbench.spec.axes import BACKUP, BACKUP_AXES
+from workbench.spec.matrix import strategies_in
+from workbench.variant import RESTORE_SETTINGS, Axis, Value
+from workbench_ui.design import draft
+from workbench_ui.design.editor import Editor
+from workbench_ui.design.form import PER_GROUP, AxesForm, Entries, across
+from workbench_ui.design.settings import Settings
+from workbench_ui.widgets.basics import STRETCH, Button, column, holding, row, tip
+
+
+class BackupForm(AxesForm):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__("Backup and restore", editor)
+        self.lines: dict[str, QLineEdit] = {}
+        self.add_axis(BACKUP, self._choose_strategies)
+        for name, strategy in STRATEGIES.items():
+            self.chips["backup"].chips[name].setToolTip(tip(strategy.help))
+        for axis in (across(STRATEGIES.values(), name) for name in BACKUP_AXES):
+            (self.add_axis if axis.offered else self._add_line)(axis)
+        self._disks = Entries()
+        self.disk_button = Button("Choose a folder…", DISK.help, self._add_disk, role="chip")
+        self.settings = Settings(
+            editor,
+            RESTORE_SETTINGS,
+            "innodb_flush_log_at_trx_commit = 0",
+            "A server variable for the restore alone. The restart that undoes it counts as downtime.",
+        )
+        self.workload = QCheckBox("Run transactions beside the backup")
+        self.workload.setToolTip(
+            tip("Shows what the backup costs them, and proves that it is of one moment.")
+        )
+        self.workload.clicked.connect(
+            lambda on: editor.propose(
+                draft.with_value(editor.text, ("step", "backup", "workload"), on or None)
+            )
+        )
+        self._shared = {
+            DISK.title: holding(column(self._disks, row(self.disk_button, STRETCH), spacing=4)),
+            "Restore settings": self.settings,
+            "Workload": self.workload,
+        }
+        for title, content in self._shared.items():
+            self.add_row(title, content)
+
+    def refresh(self) -> None:
+        super().refresh()
+        experiment = self._editor.experiment
+        backs_up = "backup" in experiment.steps
+        merged = [experiment.matrix | group for group in experiment.groups]
+        chosen = dict.fromkeys(name for choices in merged for name in strategies_in(choices) if backs_up)
+        self.chips["backup"].show_values(chosen)
+        used = _axes_of(list(chosen))
+        for name in BACKUP_AXES:
+            self.show_row(self.chips.get(name) or self.lines[name], name in used)
+        for name, line in self.lines.items():
+            values = {str(value) for choices in merged for value in choices.get(name, ())}
+            is_one_line = len(values) < 2 and not any("\n" in value for value in values)
+            is_shared = is_one_line and not any(name in group for group in experiment.groups)
+            line.setEnabled(is_shared)
+            line.setText(
+                "".join(values)
+                if is_shared
+                else PER_GROUP
+                if len(values) > 1
+                else "Change it in the TOML tab."
+            )
+        for content in self._shared.values():
+            self.show_row(content, backs_up)
+        self.workload.setChecked(backs_up and experiment.steps["backup"].workload)
+        self.settings.refresh()
+        folders = list(experiment.matrix.get(DISK.name, ()))
+        self._disks.show_entries(
+            {str(one): partial(self.choose, DISK.name, [f for f in folders if f != one]) for one in folders}
+        )
+
+    def _add_line(self, axis: Axis) -> None:
+        line = self.lines[axis.name] = QLineEdit(placeholderText=axis.help)
+        line.setAccessibleName(axis.name)
+        line.setToolTip(tip(axis.help))
+        line.editingFinished.connect(
+            lambda: self.choose(axis.name, list(filter(None, [line.text().strip()])))
+        )
+        self.add_row(axis.title, line)
+
+    def _add_disk(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Choose a folder on the backup disk"):
+            self.choose(DISK.name, [*self._editor.experiment.matrix.get(DISK.name, ()), folder])
+
+    def _choose_strategies(self, names: list[Value]) -> None:
+        experiment = self._editor.experiment
+        steps = {*experiment.steps} - {"backup"}
+        if names:
+            steps |= {"backup"} if "backup" in experiment.steps else {"backup", "restore"}
+        text = draft.with_choices(draft.with_steps(experiment, steps), ("matrix", "backup"), names)
+        in_groups = [name for group in experiment.groups for name in group.get("backup", ())]
+        for orphan in BACKUP_AXES.keys() - _axes_of([*names, *in_groups]):
+            text = draft.with_value(text, ("matrix", orphan), None)
+        self._editor.propose(text)
+
+
+def _axes_of(strategies: list[Value]) -> set[str]:
+    return {axis.name for name in strategies for axis in STRATEGIES[str(name)].axes}

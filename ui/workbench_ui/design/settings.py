@@ -1,0 +1,44 @@
+"""The matrix's server variables of one kind, and a line to type more."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from workbench.servers.settings import spell
+from workbench.variant import Value
+from workbench_ui.design import draft
+from workbench_ui.design.editor import Editor
+from workbench_ui.design.form import Entries
+from workbench_ui.widgets.basics import column, tip
+
+
+class Settings(QWidget):
+    def __init__(self, editor: Editor, prefix: str, example: str, help: str) -> None:
+        super().__init__()
+        self._editor, self._prefix, self._entries = editor, prefix, Entries()
+        self.line = QLineEdit(placeholderText=f"Type one and press Enter: {example}")
+        self.line.setAccessibleName(f"Add to {prefix.rstrip('.')}")
+        self.line.setToolTip(tip(f"{help} Several values, with commas between, are compared."))
+        self.line.returnPressed.connect(self._add)
+        self.setLayout(column(self._entries, self.line, spacing=4))
+
+    def refresh(self) -> None:
+        self._entries.show_entries(
+            {
+                f"{name} = {', '.join(map(spell, values))}": partial(self._set, name, [])
+                for key, values in self._editor.experiment.matrix.items()
+                if (name := key.removeprefix(self._prefix)) != key
+            }
+        )
+
+    def _set(self, name: str, values: list[Value]) -> bool:
+        path = ("matrix", self._prefix.rstrip("."), name)
+        return self._editor.propose(draft.with_choices(self._editor.text, path, values))
+
+    def _add(self) -> None:
+        name, _, listed = self.line.text().partition("=")
+        words = [word.strip(" \"'") for word in listed.split(",") if word.strip()]
+        if not words:
+            self._editor.refused.emit("Write a setting as name = value.")
+        elif self._set(name.strip(), [int(word) if word.isdecimal() else word for word in words]):
+            self.line.clear()

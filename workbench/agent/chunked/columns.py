@@ -1,0 +1,93 @@
+"""A table's rows as lines that LOAD DATA reads back exactly. The server writes the lines itself."""
+
+import re
+from typing import NamedTuple
+
+from workbench.agent.chunked.connection import Connection
+from workbench.agent.sql import identifier, is_binary
+
+_NUMBER = re.compile(r"\w*int|decimal")
+_PLAIN = re.compile(r"\w*int|decimal|double|year|date|time|datetime|timestamp")
+# Types that compare with a literal as their index orders them. An ENUM does not, nor does a FLOAT.
+_ORDERED = re.compile(r"\w*int|decimal|date|datetime|timestamp|(var)?(char|binary)")
+
+
+class Column(NamedTuple):
+    name: str
+    """Quoted."""
+    kind: str
+    nullable: bool
+    is_counter: bool
+
+    @property
+    def as_text(self) -> str:
+        name = self.name
+        if self.kind == "float":
+            text = f"{name} + 0e0"  # as a double, because the server prints only six digits of a FLOAT
+        elif self.kind == "bit":
+            text = f"{name} + 0"
+        elif is_binary(self.kind):
+            text = f"HEX({name})"
+        elif _PLAIN.fullmatch(self.kind):
+            text = name
+        else:
+            text = rf"REPLACE(REPLACE(REPLACE(CONVERT({name} USING utf8mb4), '\\', '\\\\'), '\t', '\\t'), '\n', '\\n')"
+        return rf"IF({name} IS NULL, '\\N', CONCAT({text}))" if self.nullable else text
+
+    @property
+    def decoding(self) -> str | None:
+        """What turns the text into the value, for a column that does not take it as it is."""
+        return "CAST({} AS UNSIGNED)" if self.kind == "bit" else "UNHEX({})" if is_binary(self.kind) else None
+
+    def literal(self, value: bytes) -> str:
+        if _NUMBER.fullmatch(self.kind):
+            return value.decode()
+        return f"X'{value.hex()}'" if is_binary(self.kind) else f"_utf8mb4 X'{value.hex()}'"
+
+
+def stored_columns(connection: Connection, table: str) -> list[Column]:
+    return [
+        Column(identifier(name), re.split(r"\W", kind)[0], nullable == "YES", "auto_increment" in extra)
+        for name, kind, nullable, _, _, extra in connection.text(f"SHOW COLUMNS FROM {table}")
+        if not re.search(r"(VIRTUAL|STORED) GENERATED", extra)
+    ]
+
+
+def range_key(connection: Connection, table: str, columns: list[Column]) -> list[Column]:
+    """As much of the key that orders the rows as can be cut into ranges. It may be nothing."""
+    parts = connection.text(f"SHOW INDEX FROM {table}")
+    first = [part for part in parts if part[2] == parts[0][2]]
+    if any(non_unique == "1" or nullable for _, non_unique, *_, nullable in (part[:10] for part in first)):
+        return []
+    by_name, key = {column.name: column for column in columns}, []
+    for _, _, _, _, name, direction, _, prefix, *_ in first:
+        column = by_name.get(identifier(name))
+        if not column or prefix or direction != "A" or not _ORDERED.fullmatch(column.kind):
+            break
+        key.append(column)
+    return key
+
+
+def line(columns: list[Column]) -> str:
+    # Not CONCAT_WS: a value that outgrows max_allowed_packet becomes NULL, which it would pass over.
+    return "CONCAT(" + r", '\t', ".join(column.as_text for column in columns) + r", '\n')"
+
+
+def into(table: str, columns: list[Column]) -> str:
+    sets_any = any(column.decoding for column in columns)
+    fields, decoded = [], []
+    for number, column in enumerate(columns):
+        # With a SET clause, MariaDB renumbers a key of 0 unless that is set there too.
+        decoding = column.decoding or ("{}" if sets_any and column.is_counter else None)
+        fields.append(f"@field{number}" if decoding else column.name)
+        decoded += [f"{column.name} = {decoding.format(fields[-1])}"] if decoding else []
+    setting = f" SET {', '.join(decoded)}" if decoded else ""
+    return f"INTO TABLE {table} CHARACTER SET utf8mb4 ({', '.join(fields)}){setting}"
+
+
+def beyond(key: list[Column], values: list[str], side: str) -> str:
+    """`>` or `<=`, spelled out column by column, because the servers use no index for (a, b) > (1, 2)."""
+    name, value = key[0].name, values[0]
+    if len(key) == 1:
+        return f"{name} {side} {value}"
+    return f"({name} {side[0]} {value} OR {name} = {value} AND {beyond(key[1:], values[1:], side)})"

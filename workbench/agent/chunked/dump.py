@@ -1,0 +1,121 @@
+"""Several connections read one snapshot, each a key range at a time."""
+
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from workbench.agent.chunked import columns, schema
+from workbench.agent.chunked.columns import Column
+from workbench.agent.chunked.connection import Connection, share_out
+from workbench.agent.chunked.manifest import ChunkedError, Manifest, Table
+from workbench.agent.compressors import COMPRESSORS
+from workbench.agent.sql import identifier, string
+
+_FILE_BYTES = 32 << 20  # so that a table of few, long rows is restored in parallel too
+_BUFFER_BYTES = 1 << 18
+_Job = Callable[[Connection], None]
+
+
+class Dump:
+    def __init__(self, folder: Path, chunk_rows: int, codec: str | None, level: int | None) -> None:
+        self._folder, self._chunk_rows, self._codec, self._level = folder, chunk_rows, codec, level
+
+    def take(self, connect: Callable[[], Connection], databases: list[str], threads: int) -> None:
+        self._folder.mkdir(exist_ok=True)
+        if any(self._folder.iterdir()):
+            raise ChunkedError(f"{self._folder} is not empty.")
+        leader, *readers = connections = [connect() for _ in range(threads + 1)]
+        created = {name: leader.text(f"SHOW CREATE DATABASE {identifier(name)}")[0][1] for name in databases}
+        # Nothing commits while the lock is held, so all the snapshots are of one moment.
+        leader.run("SET lock_wait_timeout = 60", "FLUSH LOCAL TABLES", "FLUSH TABLES WITH READ LOCK")
+        for connection in connections:
+            connection.run(
+                "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+                "START TRANSACTION WITH CONSISTENT SNAPSHOT",
+            )
+        listed = _list_tables(leader, databases)
+        if all(transactional for _, _, transactional in listed):
+            leader.run("UNLOCK TABLES")
+        manifest = Manifest(created, [], schema.programs(leader, databases), self._codec)
+
+        def jobs() -> Iterator[_Job]:
+            for database, name, _ in listed:
+                yield from self._jobs(leader, database, name, manifest.tables)
+
+        share_out(readers, jobs())
+        manifest.save(self._folder)
+
+    def _jobs(self, leader: Connection, database: str, name: str, tables: list[Table]) -> Iterator[_Job]:
+        quoted = identifier(database, name)
+        leader.raw(f"SELECT 1 FROM {quoted} LIMIT 0")  # nobody can alter it from here on
+        stored = columns.stored_columns(leader, quoted)
+        create, keys, foreign_keys = schema.split_definition(
+            quoted, leader.text(f"SHOW CREATE TABLE {quoted}")[0][1]
+        )
+        tables.append(
+            table := Table(database, name, create, columns.into(quoted, stored), keys, foreign_keys)
+        )
+        key = columns.range_key(leader, quoted, stored)
+        for number, rows in enumerate(self._ranges(leader, quoted, key)):
+            sql = f"SELECT {columns.line(stored)} {rows}"
+            yield partial(self._save, table, f"{len(tables):04}-{number:07}", sql)
+
+    def _ranges(self, leader: Connection, table: str, key: list[Column]) -> Iterator[str]:
+        """Bounds are found by counting rows, so chunks are equal however the keys are spread."""
+        if not key:
+            yield f"FROM {table}"
+            return
+        names, after = ", ".join(column.name for column in key), "TRUE"
+        while last := leader.raw(
+            f"SELECT {names} FROM {table} WHERE {after} ORDER BY {names} LIMIT {self._chunk_rows - 1}, 1"
+        ):
+            bound = list(map(Column.literal, key, last[0]))
+            yield f"FROM {table} WHERE {after} AND {columns.beyond(key, bound, '<=')}"
+            after = columns.beyond(key, bound, ">")
+        yield f"FROM {table} WHERE {after}"
+
+    def _save(self, table: Table, stem: str, sql: str, connection: Connection) -> None:
+        lines = connection.stream(sql)
+        for part, first in zip(count(), lines, strict=False):
+            name, rows = f"{stem}-{part:05}.tsv", 1
+            with self._writing(name) as file:
+                room = _FILE_BYTES - file.write(first)
+                for _, line in zip(range(self._chunk_rows - 1), lines, strict=False):
+                    rows += 1
+                    if (room := room - file.write(line)) <= 0:
+                        break
+            table.chunks[name] = rows
+
+    @contextmanager
+    def _writing(self, name: str) -> Iterator[IO[bytes]]:
+        compressor = COMPRESSORS.get(self._codec or "")
+        with (self._folder / (name + (compressor.suffix if compressor else ""))).open(
+            "wb", _BUFFER_BYTES
+        ) as file:
+            if not compressor:
+                yield file
+                return
+            command = compressor.compress(self._level)
+            with subprocess.Popen(command, _BUFFER_BYTES, stdin=subprocess.PIPE, stdout=file) as process:
+                assert process.stdin
+                yield process.stdin
+            if process.returncode:
+                raise ChunkedError(f"{compressor.program} could not write {name}.")
+
+
+def _list_tables(connection: Connection, databases: list[str]) -> list[tuple[str, str, bool]]:
+    """The largest first, each with whether a snapshot holds it still."""
+    listed = connection.text(
+        "SELECT table_schema, table_name, table_type, transactions FROM information_schema.tables "
+        "LEFT JOIN information_schema.engines USING (engine) "
+        f"WHERE table_schema IN ({', '.join(map(string, databases))}) AND table_type != 'VIEW' "
+        "ORDER BY data_length DESC"
+    )
+    for _, name, kind, _ in listed:
+        if kind != "BASE TABLE":
+            raise ChunkedError(f"{name} is of the kind {kind}, which only mariadb-dump can carry.")
+    return [(database, name, transactions == "YES") for database, name, _, transactions in listed]

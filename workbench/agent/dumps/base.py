@@ -1,0 +1,100 @@
+"""What reading a dump is for either family. No client program sees it, so nothing can run its commands."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import time
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+UNREADABLE = (OSError, EOFError, lzma.LZMAError, zlib.error)
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+
+
+class DumpError(Exception):
+    pass
+
+
+class ScriptError(Exception):
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"line {line:,}: {problem}")
+
+
+class Statement(NamedTuple):
+    line: int
+    sql: bytes
+
+
+def unpacked(path: Path) -> Any:
+    return _OPENERS.get(path.suffix.lower(), open)(path, "rb")
+
+
+def refusal(line: int, command: bytes) -> ScriptError:
+    return ScriptError(
+        line,
+        f'"{command.decode(errors="replace").strip()}" is a client command, and a dump is only data. '
+        "Remove it; list further SQL files under `files`.",
+    )
+
+
+class DumpReader(ABC):
+    headers: tuple[bytes, ...]
+    footer: bytes
+    """The line that ends a whole file, if it began with one of the headers."""
+
+    def __init__(self, progress: Callable[[str], None]) -> None:
+        self._progress = progress
+        self._notes: dict[str, None] = {}
+
+    def read(self, paths: list[str]) -> list[str]:
+        """Read the files in one session, and say what was left out or changed."""
+        for path in map(Path, paths):
+            reported = 0.0
+            try:
+                for statement in self._split(self._lines(path)):
+                    if time.monotonic() - reported > 0.5:
+                        reported = time.monotonic()
+                        self._progress(f"Reading {path.name}, line {statement.line:,}")
+                    self._run(statement)
+            except ScriptError as error:
+                raise DumpError(f"{path.name}, {error}") from None
+            except UNREADABLE as error:
+                raise DumpError(f"{path.name} cannot be read: {error}") from None
+        self._finish()
+        return list(self._notes)
+
+    def _lines(self, path: Path) -> Iterator[bytes]:
+        footer_due = False
+        with unpacked(path) as file:
+            for number, line in enumerate(file, 1):
+                if number == 1:
+                    line = line.removeprefix(codecs.BOM_UTF8)
+                    if line.startswith(b"PGDMP"):
+                        raise ScriptError(
+                            1, "this is pg_dump's custom format. Turn it into SQL with pg_restore -f."
+                        )
+                    if b"\0" in line[:8]:
+                        raise ScriptError(1, "this is not SQL text in UTF-8. Is it UTF-16, or an archive?")
+                if line.startswith((*self.headers, self.footer)):
+                    footer_due = not line.startswith(self.footer)
+                yield line[:-2] + b"\n" if line.endswith(b"\r\n") else line
+        if footer_due:
+            self._note(
+                f'{path.name} lacks its closing "{self.footer[3:].decode()}" line, so it may be cut short.'
+            )
+
+    def _note(self, text: str) -> None:
+        self._notes[text] = None
+
+    @abstractmethod
+    def _split(self, lines: Iterator[bytes]) -> Iterator[Statement]: ...
+
+    @abstractmethod
+    def _run(self, statement: Statement) -> None: ...
+
+    @abstractmethod
+    def _finish(self) -> None: ...

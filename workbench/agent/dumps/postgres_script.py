@@ -1,0 +1,74 @@
+"""Split a PostgreSQL script into statements, where psql would."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from workbench.agent.dumps.base import ScriptError, Statement, refusal
+
+_TOKENS = re.compile(
+    rb"""(?<![\w$])(?:[eE]'|\$(?:[^\W\d]\w*)?\$|(?i:BEGIN\s+ATOMIC|CASE|END)(?![\w$]))|['";()]|--|/\*|\\\S*"""
+)
+_ENDS = {
+    b"'": re.compile(rb"[^']*'"),
+    b'"': re.compile(rb'[^"]*"'),
+    b"E'": re.compile(rb"(?:[^'\\]|\\.|'')*+'", re.DOTALL),
+    b"/*": re.compile(rb".*?\*/", re.DOTALL),
+}
+_HARMLESS = (b"\\restrict", b"\\unrestrict", b"\\connect", b"\\c", b"\\encoding")
+
+
+def split(lines: Iterable[tuple[int, bytes]]) -> Iterator[Statement]:
+    """From numbered lines. After a COPY, the caller takes its rows from the same lines."""
+    parts: list[bytes] = []
+    first_line = opened_at = depth = 0
+    inside: bytes | None = None
+
+    def add(code: bytes) -> None:
+        nonlocal first_line
+        if parts or code.strip():
+            first_line = first_line if parts else number
+            parts.append(code)
+
+    for number, line in lines:
+        kept = position = 0  # line[kept:position] is code not yet added to the statement
+        while True:
+            if inside:
+                closing = _ENDS.get(inside.upper()) or re.compile(rb".*?" + re.escape(inside), re.DOTALL)
+                end = closing.match(line, position)
+                position = end.end() if end else len(line)
+                kept = position if inside == b"/*" else kept
+                if not end:
+                    break
+                inside = None
+            if not (token := _TOKENS.search(line, position)):
+                break
+            word, position = token[0].upper(), token.end()
+            if word == b";":
+                if not depth:
+                    add(line[kept : token.start()])
+                    kept = position
+                    yield from _finished(first_line, parts)
+            elif word == b"--" or token[0] in _HARMLESS:
+                line = line[: token.start()] + b"\n"
+                break
+            elif word.startswith(b"\\"):
+                raise refusal(number, token[0])
+            elif word in (b"(", b"CASE") or word.startswith(b"BEGIN"):
+                depth += 1
+            elif word in (b")", b"END"):
+                depth = max(depth - 1, 0)
+            else:
+                inside, opened_at = token[0], number
+                if inside == b"/*":
+                    add(line[kept : token.start()] + b" ")
+        add(line[kept:])
+    if inside:
+        raise ScriptError(opened_at, "a quote or comment never ends. Is the file cut short?")
+    yield from _finished(first_line, parts)
+
+
+def _finished(line: int, parts: list[bytes]) -> Iterator[Statement]:
+    sql = b"".join(parts).strip()
+    parts.clear()
+    if sql:
+        yield Statement(line, sql)

@@ -1,0 +1,39 @@
+"""Something that variants are compared by. Lower is always better."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from workbench.records import Status, StepResult, Trial
+from workbench.units import format_seconds
+
+NOT_MEASURED = "not measured"
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    help: str
+    step: str
+    derive: Callable[[StepResult], float | None]
+    format: Callable[[float], str]
+    optional: bool = False
+    """Only some experiments have it, and the others do not show it."""
+
+    @property
+    def is_time(self) -> bool:
+        return self.format is format_seconds
+
+    def of(self, trial: Trial) -> float | None:
+        step = trial.step(self.step)
+        return self.derive(step) if step and not self.is_void_in(trial) else None
+
+    def is_void_in(self, trial: Trial) -> bool:
+        """A backup that did not come back has no figures to rank, and neither has a recovery that lost data."""
+        steps = (trial.step(name) for name in {self.step, "restore" if self.step == "backup" else self.step})
+        never_restored = self.step == "backup" and trial.status is Status.FAILED and not trial.step("restore")
+        return never_restored or any(step and step.verified is False for step in steps)
+
+
+def per(amount: float | None, base: float | None) -> float | None:
+    return amount / base if amount is not None and base else None

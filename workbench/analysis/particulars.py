@@ -1,0 +1,27 @@
+"""The raw figures behind a backup's, a restore's or a crash's, in words."""
+
+from collections.abc import Iterator
+
+from workbench.records import StepResult
+from workbench.units import counted, format_bytes, format_seconds
+
+
+def particulars(step: StepResult) -> Iterator[str]:
+    if step.phases:
+        parts = ", ".join(f"{name} {format_seconds(seconds)}" for name, seconds in step.phases.items())
+        yield f"The time of the {step.name}: {parts}."
+    if step.phases and step.client_cpu_seconds is not None and step.server_cpu_seconds is not None:
+        memory = (
+            f" The tools held {format_bytes(step.client_memory_bytes)}." if step.client_memory_bytes else ""
+        )
+        yield f"Its CPU: {step.client_cpu_seconds:.2f} s in the tools, {step.server_cpu_seconds:.2f} s in the server.{memory}"
+    if step.base_bytes is not None and step.base_seconds is not None:
+        yield f"The full backup before it took {format_bytes(step.base_bytes)} and {format_seconds(step.base_seconds)}."
+    if beside := step.disturbance:
+        yield (
+            f"The workload went from {beside.per_second_before:,.0f} to {beside.per_second_during:,.0f} transactions "
+            f"a second, and its p99 from {format_seconds(beside.p99_seconds_before)} to "
+            f"{format_seconds(beside.p99_seconds_during)}."
+        )
+    if pool := step.warm_up:
+        yield f"The restored server held {counted(pool.cold_pages, 'page')}, or {pool.warm_pages:,} with its saved pool."

@@ -1,0 +1,38 @@
+"""mydumper and myloader, from an image of their own."""
+
+from workbench.backups import axes
+from workbench.backups.base import Commands, Job, Logical, refuse_names
+from workbench.datasets.prepared import Dataset
+from workbench.errors import Impossible
+from workbench.runtimes.base import Software
+from workbench.servers.mysql import MySQL
+from workbench.variant import Variant
+
+MYDUMPER = Software("mydumper", recipe="mydumper", suite="bookworm")
+
+
+class Mydumper(Logical):
+    name = title = "mydumper"
+    help = "mydumper 0.10 writes chunks of INSERTs in parallel, and myloader runs them in parallel."
+    axes = (
+        axes.CODEC.narrowed("none", "gzip", help="This mydumper has only gzip, at its default level."),
+        axes.THREADS,
+        axes.CHUNK_ROWS,
+    )
+
+    def software(self, variant: Variant) -> Software:
+        return MYDUMPER
+
+    def commands(self, job: Job, dataset: Dataset) -> Commands:
+        refuse_names(dataset, r"[./\\'`]", "mydumper")
+        has_routines = any(one.kind in ("function", "procedure") for one in dataset.manifest.programs)
+        if has_routines and isinstance(job.server, MySQL) and float(job.server.version) > 8:
+            raise Impossible(
+                f"mydumper 0.10 garbles the routines of {job.server.title}. Name a newer one as a custom strategy."
+            )
+        common = f'--defaults-file="$LOGIN" --threads={job.threads}'
+        return Commands(
+            backup=f"mydumper {common} --rows={job.variant['chunk_rows']}{' --compress' * bool(job.compressor)} \\\n"
+            "  --triggers --routines --events --regex='^(?!(mysql|sys)\\.)' --outputdir=\"$BACKUP\"",
+            restore=f'myloader {common} --directory="$BACKUP"',
+        )

@@ -1,0 +1,55 @@
+"""A trial's loaded server, as the steps that lose and recover it hand it on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from workbench.datasets.prepared import Dataset
+from workbench.dialects import DIALECTS
+from workbench.dialects.base import Dialect
+from workbench.errors import Failure
+from workbench.measure.meter import Meter
+from workbench.records import StepResult
+from workbench.servers.base import Setup
+from workbench.servers.instance import Instance
+from workbench.spec.cell import Cell
+from workbench.workloads.base import StepOptions
+from workbench.workloads.ledger import Ledger
+
+
+class Disproven(Failure):
+    """The step was measured, but the data did not come back."""
+
+    def __init__(self, result: StepResult, problems: list[str]) -> None:
+        super().__init__("\n".join(problems))
+        self.result = result
+
+
+@dataclass
+class Subject:
+    instance: Instance
+    cell: Cell
+    dataset: Dataset
+    meter: Meter
+    setup: Setup
+    """The variant's own, without what a backup or a restore adds."""
+    stage: Callable[..., None]
+    """Says what is being done, in which step, and how much of that is over."""
+    add: Callable[..., None]
+    """To the trial's `proof` and `notes`."""
+    update: Callable[..., None]
+
+    @property
+    def dialect(self) -> Dialect:
+        return DIALECTS[self.instance.server.family]
+
+    @property
+    def threads(self) -> int:
+        return int(self.cell.variant["threads"])
+
+    def options(self, step: str) -> StepOptions:
+        return self.cell.experiment.steps[step]
+
+    def new_ledger(self) -> Ledger:
+        ledger = Ledger(self.instance, self.dataset, self.threads)
+        ledger.create(self.cell.storage.table_options(self.instance.server, self.cell.variant))
+        return ledger
