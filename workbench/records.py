@@ -44,7 +44,8 @@ class Disturbance:
     per_second_before: float
     per_second_during: float
     p99_seconds_before: float
-    p99_seconds_during: float
+    p99_seconds_during: float | None
+    """None where the server was stopped."""
     longest_stall_seconds: float
 
 

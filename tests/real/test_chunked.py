@@ -88,7 +88,8 @@ def shop(server):
 
 def chunks_of(shop, table):
     manifest = json.loads((shop.folder / "manifest.json").read_text())
-    return next(one["chunks"] for one in manifest["tables"] if one["name"] == table)
+    chunks = next(one["chunks"] for one in manifest["tables"] if one["name"] == table)
+    return {name: rows for name, (rows, _) in chunks.items()}
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ def test_a_row_longer_than_a_packet_comes_back(shop):
     ("spoil", "words"),
     [
         (Path.unlink, "of the table no key is missing"),
-        (lambda file: file.write_bytes(file.read_bytes().split(b"\n", 1)[1]), "no key gave 5 rows, not 6"),
+        (lambda file: file.write_bytes(file.read_bytes()[:-2]), "of the table no key is damaged"),
         (lambda file: (file.parent / "manifest.json").unlink(), "no finished dump"),
     ],
 )

@@ -30,7 +30,10 @@ def test_acknowledged_commits_survive(crashed, name):
 
 def test_the_server_really_recovered(crashed):
     assert "automatic recovery in progress" in crashed["postgres"].log
-    assert "crash recovery" in crashed["mysql"].log
+    assert (
+        crashed["mysql"].log.count("ready for connections"),
+        "Shutdown complete" in crashed["mysql"].log,
+    ) == (2, False)
     assert min(crashed[name].step("crash-recovery").replayed_bytes for name in ("mysql", "postgres")) > 10_000
 
 

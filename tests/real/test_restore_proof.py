@@ -62,7 +62,7 @@ def test_a_missing_chunk_is_caught_and_gets_no_rank(run, docker, workspace):
     def lose_a_chunk(event):
         if isinstance(event, Progress) and event.text == "Destroying the source":
             [scratch] = scratch_folders(workspace.folder)
-            (scratch / "backup" / "wiki.pagecounts.00001.sql").unlink()
+            sorted((scratch / "backup").glob("wiki.pagecounts.0*.sql"))[1].unlink()
 
     finished = run(
         'dataset.rows = 3000\nmatrix = { server = "mariadb-11.8", backup = "mydumper", chunk_rows = 500 }',

@@ -137,13 +137,14 @@ def test_restore_settings_hold_for_the_restore_and_their_undoing_is_downtime(on_
     assert on_mysql["clone"].step("restore").restart_seconds is None
 
 
-@pytest.mark.parametrize("name", ["clone", "cold-copy", "mariabackup"])
+@pytest.mark.parametrize("name", ["clone", "cold-copy", "btrfs"])
 def test_a_physical_backup_carries_the_buffer_pool(on_mysql, inputs, name):
     pool = on_mysql[name].step("warm-up").warm_up
     assert pool.warm_pages > pool.cold_pages + 30
 
 
-def test_a_logical_one_cannot(on_mysql):
+def test_a_backup_without_it_says_so(on_mysql):
+    assert "did not carry ib_buffer_pool" in on_mysql["mariabackup"].step("warm-up").not_applicable
     assert "logical restore" in on_mysql["mysqldump"].step("warm-up").not_applicable
 
 

@@ -87,9 +87,10 @@ def test_the_scripts_back_up_and_restore_a_server_of_ones_own(run, local, own_se
     )
     rows = own_server(f"{sql} '{ROWS}'")
 
-    own_server(
-        f'mkdir "$BACKUP" "$WORK"; bash logical.sh backup; {sql} "DROP DATABASE wiki"; bash logical.sh restore'
-    )
+    own_server('mkdir "$BACKUP" "$WORK"; bash logical.sh backup')
+    assert "is not empty" in own_server("bash logical.sh backup", succeeds=False)
+    assert "The server is not empty" in own_server("bash logical.sh restore", succeeds=False)
+    own_server(f'{sql} "DROP DATABASE wiki"; bash logical.sh restore')
     assert own_server(f"{sql} '{ROWS}'") == rows
     assert own_server('cat starts; [ ! -e "$RESTORE_CONFIG" ]').split() == ["ON", "OFF", "ON"]
 

@@ -30,9 +30,13 @@ class Figure:
 
     def is_void_in(self, trial: Trial) -> bool:
         """A backup that did not come back has no figures to rank, and neither has a recovery that lost data."""
-        steps = (trial.step(name) for name in {self.step, "restore" if self.step == "backup" else self.step})
-        never_restored = self.step == "backup" and trial.status is Status.FAILED and not trial.step("restore")
-        return never_restored or any(step and step.verified is False for step in steps)
+        if self.step not in ("backup", "restore"):
+            step = trial.step(self.step)
+            return bool(step and step.verified is False)
+        restore = trial.step("restore")
+        return (
+            not restore.verified if restore else trial.status is Status.FAILED and bool(trial.step("backup"))
+        )
 
 
 def per(amount: float | None, base: float | None) -> float | None:

@@ -19,9 +19,8 @@ def particulars(step: StepResult) -> Iterator[str]:
         yield f"The full backup before it took {format_bytes(step.base_bytes)} and {format_seconds(step.base_seconds)}."
     if beside := step.disturbance:
         yield (
-            f"The workload went from {beside.per_second_before:,.0f} to {beside.per_second_during:,.0f} transactions "
-            f"a second, and its p99 from {format_seconds(beside.p99_seconds_before)} to "
-            f"{format_seconds(beside.p99_seconds_during)}."
+            f"The workload went from {beside.per_second_before:,.0f} transactions a second, with a p99 of "
+            f"{format_seconds(beside.p99_seconds_before)}, to {beside.per_second_during:,.0f}."
         )
     if pool := step.warm_up:
         yield f"The restored server held {counted(pool.cold_pages, 'page')}, or {pool.warm_pages:,} with its saved pool."

@@ -73,7 +73,7 @@ OF_BACKUP = (
     Figure(
         "backup_p99",
         "Workload p99",
-        "The latency of the workload's transactions while the backup ran.",
+        "The latency of the workload's transactions while the backup ran, unless that stopped the server.",
         "backup",
         lambda step: step.disturbance.p99_seconds_during if step.disturbance else None,
         format_seconds,

@@ -67,7 +67,7 @@ class VariantResult:
             layer = self.trials[0].timed_through if figure.is_time else None
             return figure.format(spread.median) + (f" via {layer}" if layer else "")
         steps = [step for trial in self.trials if (step := trial.step(figure.step))]
-        if steps and self._is_void(figure):
+        if self._is_void(figure):
             return "not verified"
         if steps and figure is RESTART_TIME:
             return "none needed"

@@ -92,6 +92,8 @@ class Strategy(Option, ABC):
         if compressor and job.level not in (None, *compressor.levels):
             levels = compressor.levels
             return f"{compressor.program} has the levels {levels[0]} to {levels[-1]}, not {job.level}."
+        if job.storage.read_only and not self.is_physical(job.variant):
+            return f"A logical restore would not bring the tables back as {job.storage.title}."
         if reason := self._why_not(job):
             return reason
         if self.runs_as_agent or self.software(job.variant):

@@ -29,7 +29,10 @@ class PgDump(Logical):
         )
 
     def commands(self, job: Job, dataset: Dataset) -> Commands:
-        dump, form = f"{job.program('pg_dump')} --no-owner", job.variant["backup_format"]
+        dump, form = (
+            f'{job.program("pg_dump")} --dbname="$PGDATABASE" --no-owner',
+            job.variant["backup_format"],
+        )
         # A restore runs the functions of the schema's checks and indexes, so never as a superuser.
         as_owner = '--username="$OWNER" --dbname="$PGDATABASE"'
         if form == "plain":

@@ -47,18 +47,22 @@ class PgBackRest(Physical):
         archiving = (
             f"{job.program('pgbackrest')} --config='$BACKUP/pgbackrest.conf' --stanza=main archive-push %p"
         )
+        psql = f"{job.program('psql')} --no-psqlrc --set=ON_ERROR_STOP=on"
         return Commands(
             preparation=lines(
+                f"archiving=$({psql} -At -c 'SHOW archive_command')",
+                '[[ -z $archiving ]] || { echo "archive_mode must be on, and archive_command unset." >&2; exit 1; }',
                 f'echo "{configuration}" > "$BACKUP/pgbackrest.conf"',
                 f"{tool} stanza-create",
-                "# This replaces any archive_command that the server has.",
+                "# UNSAFE if the backup's folder is removed: the server then keeps all WAL until its disk is full.",
+                "# UNDO it first, with: ALTER SYSTEM RESET archive_command, and archive_mode = off",
                 "echo \"ALTER SYSTEM SET archive_command = :'command'; SELECT pg_reload_conf()\" |",
-                f'  {job.program("psql")} --no-psqlrc --set=ON_ERROR_STOP=on --set=command="{archiving}"',
+                f'  {psql} --set=command="{archiving}"',
                 f"{tool} check",
             ),
             backup=f"{tool} --type=full backup",
             increment=f"{tool} --type=incr backup" if job.variant["incremental"] else "",
-            restore=f"{tool} --type=immediate --target-action=promote restore",
+            restore=f'{tool} --pg1-path="$DATADIR" \\\n  --type=immediate --target-action=promote --archive-mode=off restore',
         )
 
     def _why_not(self, job: Job) -> str | None:

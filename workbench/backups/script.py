@@ -2,7 +2,8 @@
 
 import re
 
-from workbench.backups.base import Commands, Job, Strategy, lines
+from workbench.agent.sql import SYSTEM_DATABASES, string
+from workbench.backups.base import MYSQL_CLIENT, Commands, Job, Strategy, lines
 from workbench.servers.base import Setup
 from workbench.variant import RESTORE_SETTINGS, settings_of
 
@@ -30,8 +31,10 @@ def take_home(strategy: Strategy, job: Job, commands: Commands, setup: Setup) ->
     """`setup` is that of the server that was backed up."""
     actions = {
         "settings": _printing(job.server.configuration(setup), setup),
-        "prepare": commands.preparation,
-        "backup": _backup(strategy, commands.backup),
+        "prepare": commands.preparation and lines(_refusing_full("BACKUP"), commands.preparation),
+        "backup": lines(
+            "" if commands.preparation else _refusing_full("BACKUP"), _backup(strategy, commands.backup)
+        ),
         "increment": commands.increment and _backup(strategy, commands.increment),
         "restore": _restore(strategy, job, commands),
     }
@@ -87,9 +90,9 @@ def _restore(strategy: Strategy, job: Job, commands: Commands) -> str:
     if not strategy.is_physical(job.variant):
         securing = (f"{_client(job)} '{statement}'" for statement in job.storage.securing)
         restarting = lines(applying, _STOP, _START) if applying else ""
-        return lines(restarting, commands.restore, *securing, "sync", undoing or "")
+        return lines(_refusing_tables(job), restarting, commands.restore, *securing, "sync", undoing or "")
     return lines(
-        '[[ -z $(ls -A "$DATADIR" 2>/dev/null) ]] || { echo "$DATADIR is not empty." >&2; exit 1; }',
+        _refusing_full("DATADIR"),
         applying or "",
         commands.restore,
         'chown -R --reference="$DATADIR" "$DATADIR"',
@@ -99,7 +102,21 @@ def _restore(strategy: Strategy, job: Job, commands: Commands) -> str:
     )
 
 
+def _refusing_full(folder: str) -> str:
+    return f'[[ -z $(ls -A "${folder}" 2>/dev/null) ]] || {{ echo "${folder} is not empty." >&2; exit 1; }}'
+
+
+def _refusing_tables(job: Job) -> str:
+    """A dump drops the tables that it finds, and the login may still be that of the source."""
+    system = ", ".join(map(string, (*SYSTEM_DATABASES, "pg_catalog")))
+    return lines(
+        f'tables=$({_client(job)} "SELECT COUNT(*) FROM information_schema.tables',
+        f'  WHERE table_schema NOT IN ({system})")',
+        '[[ $tables == 0 ]] || { echo "The server is not empty. Restore into a fresh one." >&2; exit 1; }',
+    )
+
+
 def _client(job: Job) -> str:
     if job.server.family == "postgres":
-        return f"{job.program('psql')} --no-psqlrc --quiet -c"
-    return f"{job.logged_in('mariadb', 'mysql')} -e"
+        return f"{job.program('psql')} --no-psqlrc -qAt -c"
+    return f"{job.logged_in(*MYSQL_CLIENT)} -Ne"

@@ -98,10 +98,12 @@ def _restore(job: Job, dataset: Dataset) -> str:
         unpacking,
         "# UNSAFE: until the import has ended, the whole server accepts what it would refuse.",
         f'usual=$({client(job)} -N -e "{_USUAL}")',
+        "(",
+        "# UNDO that, however it ends.",
+        f'undo() {{ {client(job)} -e "$usual"; }}; trap undo EXIT',
         f'{client(job)} -e "SET {lenient}"',
         *(_importing(job, f"{folder}/{number}", name, dataset) for name, number in numbers.items()),
-        "# UNDO that.",
-        f'{client(job)} -e "$usual"',
+        ")",
         f'{client(job)} < "$BACKUP/triggers.sql"',
     )
 

@@ -39,6 +39,10 @@ class Dialect(ABC):
         """Give the client's account its rights on a fresh server: a logical backup holds no accounts."""
 
     @abstractmethod
+    def analyse(self, instance: Instance, dataset: Dataset) -> None:
+        """Bring the tables' statistics up to date, as they are on a server that has run for a while."""
+
+    @abstractmethod
     def contents(self, instance: Instance, dataset: Dataset) -> Contents:
         """What the server holds of the dataset, read without trusting the dataset's own description."""
 

@@ -64,6 +64,9 @@ class MySQLDialect(Dialect):
         for database in dataset.databases:
             instance.query(grant_database(database, CLIENT))
 
+    def analyse(self, instance: Instance, dataset: Dataset) -> None:
+        instance.query(f"ANALYZE LOCAL TABLE {', '.join(map(self.name, dataset.tables))}")
+
     def contents(self, instance: Instance, dataset: Dataset) -> Contents:
         return mysql_contents(instance, dataset.databases)
 

@@ -64,6 +64,9 @@ class PostgresDialect(Dialect):
     def admit_client(self, instance: Instance, dataset: Dataset) -> None:
         """It has them from the server's start."""
 
+    def analyse(self, instance: Instance, dataset: Dataset) -> None:
+        """Settling has done that."""
+
     def contents(self, instance: Instance, dataset: Dataset) -> Contents:
         return postgres_contents(instance)
 

@@ -6,7 +6,11 @@ from workbench.servers.instance import Instance
 _OWN = "nspname !~ '^pg_|^information_schema$'"
 _RELATIONS = "pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
 _DEFINITIONS = (
-    ("The options of", "relname, relkind, relpersistence, reloptions, pg_get_userbyid(relowner)", _RELATIONS),
+    (
+        "The options of",
+        "relname, relkind, relpersistence, relispopulated, reloptions, pg_get_userbyid(relowner)",
+        _RELATIONS,
+    ),
     (
         "The columns of",
         "relname, RANK() OVER (PARTITION BY c.oid ORDER BY attnum), attname, format_type(atttypid, atttypmod), "
@@ -46,7 +50,7 @@ def postgres_contents(instance: Instance) -> Contents:
         contents.describe(what, instance.query(f"SELECT nspname, {facts} FROM {source} WHERE {_OWN}"))
     for schema, table, quoted in instance.query(
         f"SELECT nspname, relname, format('%I.%I', nspname, relname) FROM {_RELATIONS} "
-        f"WHERE relkind = 'r' AND {_OWN} ORDER BY 1, 2"
+        f"WHERE relkind IN ('r', 'm') AND relispopulated AND {_OWN} ORDER BY 1, 2"
     ):
         [[count, checksum]] = instance.query(f"SELECT COUNT(*), {_CHECKSUM} FROM ONLY {quoted} whole")
         contents.tables[f"{schema}.{table}"] = Rows(int(count), checksum)

@@ -51,14 +51,15 @@ def take_backup(subject: Subject) -> tuple[StepResult, Backup]:
         vault.run("Preparing the backup", _STEP, commands.preparation)
     base = _take_base(subject, vault) if commands.increment else StepResult(_STEP)
     subject.stage("Reading the source", _STEP)
+    subject.dialect.analyse(instance, subject.dataset)  # tools cut tables into chunks by their statistics
     contents = subject.dialect.contents(instance, subject.dataset)
     backup = Backup(vault, contents, subject.meter.data_bytes(subject.meter.read()))
     if subject.options(_STEP).workload:
         backup.ledger = subject.new_ledger()
-    subject.stage("Restarting cold", _STEP)
-    instance.restart_cold()
     if "warm-up" in subject.cell.experiment.steps:
         warm_up.save_pool(subject)
+    subject.stage("Restarting cold", _STEP)
+    instance.restart_cold()
     result = _Taking(subject, backup, base).measure()
     if backup.ledger:
         backup.ledger.drop()
@@ -155,8 +156,8 @@ class _Taking:
         self._sample(wait_seconds=SAMPLE_SECONDS)  # a stalled transaction counts only once it has ended
         last = self._meter.run(_STEP, self._subject.options(_STEP).time_limit_seconds, stop=True)
         (began, first), (rested, second), (started, third), (ended, fourth) = self._marks
-        expected = self._vault.strategy.stops_the_server and not second.interruption
-        if last.interruption and not expected:
+        stops = self._vault.strategy.stops_the_server
+        if second.interruption or (last.interruption and not stops):
             raise Failure(f"A transaction beside the backup failed: {last.interruption}")
         alone, during = second.since(first), fourth.since(third)
         if not alone.operations:
@@ -165,10 +166,8 @@ class _Taking:
             per_second_before=alone.operations / (rested - began),
             per_second_during=during.operations / (ended - started),
             p99_seconds_before=alone.percentile_seconds(99),
-            # Where nothing got through, every transaction waited for as long as the longest.
-            p99_seconds_during=during.percentile_seconds(99)
-            if during.buckets
-            else last.since(third).percentile_seconds(100),
+            # The few that slip in around a shutdown say nothing of it.
+            p99_seconds_during=during.percentile_seconds(99) if during.buckets and not stops else None,
             longest_stall_seconds=last.since(third).percentile_seconds(100),
         )
 

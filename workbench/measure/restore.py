@@ -1,7 +1,6 @@
 """The step `restore`, and the proof that the data came back."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import replace
 
 from workbench.agent.tally import Tally
@@ -68,7 +67,7 @@ def restore(subject: Subject, backup: Backup) -> StepResult:
         client_memory_bytes=tool.memory_bytes,
     )
     subject.stage("Checking", _STEP, 1)
-    if problems := list(_problems(subject, backup)):
+    if problems := _problems(subject, backup):
         raise Disproven(
             replace(result, verified=False),
             [f"The restore is not the source. {problems[0]}", *problems[1:20]],
@@ -106,19 +105,29 @@ def _undo_settings(subject: Subject) -> float:
     return seconds
 
 
-def _problems(subject: Subject, backup: Backup) -> Iterator[str]:
+def _problems(subject: Subject, backup: Backup) -> list[str]:
+    """The dataset's own come first."""
     instance, cell = subject.instance, subject.cell
-    try:
-        if backup.ledger:
+    problems: list[str] = []
+    of_ledger = []
+    if backup.ledger:
+        try:
             if lost := backup.ledger.audit(backup.acknowledged):
-                yield f"workbench_commits lacks {counted(lost, 'commit')} from before the backup began."
-            backup.ledger.drop()
+                of_ledger.append(
+                    f"workbench_commits lacks {counted(lost, 'commit')} from before the backup began."
+                )
+        except Failure as failure:
+            of_ledger.append(str(failure))
+        backup.ledger.drop()
+    try:
         restored = subject.dialect.contents(instance, subject.dataset)
-        yield from backup.source.differences(restored)
+        problems += backup.source.differences(restored)
         subject.add(notes=backup.source.remarks(restored))
-        cell.storage.prove_tables(instance, cell.variant, subject.dataset)
+        if not problems:
+            cell.storage.prove_tables(instance, cell.variant, subject.dataset)
     except Failure as failure:
-        yield str(failure)
+        problems.append(str(failure))
+    return problems + of_ledger
 
 
 def _testify(subject: Subject, backup: Backup, result: StepResult) -> None:

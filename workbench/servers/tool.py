@@ -11,7 +11,7 @@ from workbench.servers.instance import Instance
 # The shell outlives the tool, so its own counters then hold the tool's.
 _COUNTED = """echo $$ > "$0/pid"; date +%s.%N > "$0/times"
 "$@" || exit
-date +%s.%N >> "$0/times"; cp /proc/$$/stat /proc/$$/io "$0" """
+date +%s.%N >> "$0/times"; cp /proc/$$/stat "$0"; [ ! -e /proc/$$/io ] || cp /proc/$$/io "$0" """
 
 
 class Tool:

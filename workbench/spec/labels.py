@@ -22,7 +22,11 @@ def label_all(variants: list[Variant]) -> list[str]:
                 labels[place] = f"{own} · {derived[rank]}" if len(places) > 1 else str(own)
             else:
                 labels[place] = derived[place]
-    return [labels[place] for place in range(len(variants))]
+    alike, seen, distinct = Counter(labels.values()), Counter[str](), []
+    for _, label in sorted(labels.items()):
+        seen[label] += 1
+        distinct.append(f"{label} ({seen[label]})" if alike[label] > 1 else label)
+    return distinct
 
 
 def _derive(variants: list[Variant]) -> list[str]:

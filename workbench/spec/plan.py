@@ -117,6 +117,9 @@ def make_plan(experiment: Experiment, runtime: Runtime | None, workspace: Worksp
         for label, variant in zip(label_all(variants), variants, strict=True)
     )
     warnings = [warning for cell in cells if not cell.skipped for warning in _check(cell, experiment)]
+    given = {name for choices in (experiment.matrix, *experiment.groups) for name in choices}
+    idle = sorted(given.difference(*variants))
+    warnings += [f"{name} means nothing with the other options chosen, so it was left out." for name in idle]
     return Plan(experiment, workspace, cells, tuple(dict.fromkeys(warnings)))
 
 

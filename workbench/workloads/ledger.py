@@ -38,7 +38,7 @@ class Ledger:
             )
 
     def drop(self) -> None:
-        self._instance.query(f"DROP TABLE {self._accounts}, {self._commits}")
+        self._instance.query(f"DROP TABLE IF EXISTS {self._accounts}, {self._commits}")
 
     def clients(self, statements: list[str]) -> list[list[Task]]:
         """Each transaction follows one of these statements on the dataset, if there are any."""

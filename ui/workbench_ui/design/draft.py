@@ -15,7 +15,7 @@ from workbench.workloads import STEPS
 
 def with_value(text: str, path: Sequence[str], value: object) -> str:
     """Set a key, making its tables where needed. None removes it."""
-    document = tomlkit.parse(text)
+    document = tomlkit.parse(text.removesuffix("\n") + "\n")  # or tomlkit may go on in the last line
     _set(document, path, value)
     return tomlkit.dumps(document)
 
@@ -43,13 +43,20 @@ def with_steps(experiment: Experiment, wanted: Iterable[Value]) -> str:
     for name, step in STEPS.items():
         if step.follows and step.follows not in names:
             names.discard(name)
-    document: Any = tomlkit.parse(
-        with_value(experiment.text, ("steps",), [name for name in STEPS if name in names])
-    )
-    for table in () if "backup" in names else (document.get("matrix", {}), *document.get("variants", ())):
-        for key in [key for key in table if is_backups(key) or is_backups(f"{key}.")]:
+    text = with_value(experiment.text, ("steps",), [name for name in STEPS if name in names])
+    if "backup" in names:
+        return text
+    for key in _of_backups(experiment.matrix):
+        text = with_value(text, ("matrix", key), None)
+    document: Any = tomlkit.parse(text)
+    for table, choices in zip(document.get("variants", ()), experiment.groups, strict=False):
+        for key in _of_backups(choices):
             del table[key]
     return tomlkit.dumps(document)
+
+
+def _of_backups(choices: Choices) -> set[str]:
+    return {name.partition(".")[0] for name in choices if is_backups(name)}
 
 
 def groups_of(experiment: Experiment, storage: str) -> list[Choices]:

@@ -41,7 +41,9 @@ def main() -> None:
     given = parse_arguments()
     if not Path(given.defaults_file).is_file():  # or the driver would try its default server
         sys.exit(f"{given.defaults_file} is not a file.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that redo logging is switched on again
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # nohup means it
+            signal.signal(number, signal.default_int_handler)  # so that redo logging is switched on again
     connect = partial(Connection, given.defaults_file)
     try:
         if given.action == "dump":

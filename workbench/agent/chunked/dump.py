@@ -11,7 +11,7 @@ from typing import IO
 from workbench.agent.chunked import columns, schema
 from workbench.agent.chunked.columns import Column
 from workbench.agent.chunked.connection import Connection, share_out
-from workbench.agent.chunked.manifest import ChunkedError, Manifest, Table
+from workbench.agent.chunked.manifest import ChunkedError, Manifest, Table, checksum
 from workbench.agent.compressors import COMPRESSORS
 from workbench.agent.sql import identifier, string
 
@@ -23,6 +23,7 @@ _Job = Callable[[Connection], None]
 class Dump:
     def __init__(self, folder: Path, chunk_rows: int, codec: str | None, level: int | None) -> None:
         self._folder, self._chunk_rows, self._codec, self._level = folder, chunk_rows, codec, level
+        self._compressor = COMPRESSORS.get(codec or "")
 
     def take(self, connect: Callable[[], Connection], databases: list[str], threads: int) -> None:
         self._folder.mkdir(exist_ok=True)
@@ -82,20 +83,19 @@ class Dump:
         lines = connection.stream(sql)
         for part, first in zip(count(), lines, strict=False):
             name, rows = f"{stem}-{part:05}.tsv", 1
-            with self._writing(name) as file:
+            path = self._folder / (name + (self._compressor.suffix if self._compressor else ""))
+            with self._writing(path) as file:
                 room = _FILE_BYTES - file.write(first)
                 for _, line in zip(range(self._chunk_rows - 1), lines, strict=False):
                     rows += 1
                     if (room := room - file.write(line)) <= 0:
                         break
-            table.chunks[name] = rows
+            table.chunks[name] = (rows, checksum(path))
 
     @contextmanager
-    def _writing(self, name: str) -> Iterator[IO[bytes]]:
-        compressor = COMPRESSORS.get(self._codec or "")
-        with (self._folder / (name + (compressor.suffix if compressor else ""))).open(
-            "wb", _BUFFER_BYTES
-        ) as file:
+    def _writing(self, path: Path) -> Iterator[IO[bytes]]:
+        compressor = self._compressor
+        with path.open("wb", _BUFFER_BYTES) as file:
             if not compressor:
                 yield file
                 return
@@ -104,7 +104,7 @@ class Dump:
                 assert process.stdin
                 yield process.stdin
             if process.returncode:
-                raise ChunkedError(f"{compressor.program} could not write {name}.")
+                raise ChunkedError(f"{compressor.program} could not write {path.name}.")
 
 
 def _list_tables(connection: Connection, databases: list[str]) -> list[tuple[str, str, bool]]:

@@ -1,6 +1,7 @@
 """What a dump holds. The manifest is written last, so a dump without one did not finish."""
 
 import json
+import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -20,6 +21,14 @@ class ChunkedError(Exception):
     pass
 
 
+def checksum(file: Path) -> int:
+    total = 0
+    with file.open("rb") as content:
+        while block := content.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return total
+
+
 @dataclass
 class Table:
     database: str
@@ -30,8 +39,8 @@ class Table:
     """The end of its LOAD DATA statement."""
     keys: list[str]
     foreign_keys: list[str]
-    chunks: dict[str, int] = field(default_factory=dict)
-    """The rows in each file. In the order of their names, the files are in key order."""
+    chunks: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """The rows and the checksum of each file. In the order of their names, the files are in key order."""
 
     def load(self, file: str) -> str:
         return f"LOAD DATA LOCAL INFILE {string(file)} {self.into}"

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 from workbench.agent.chunked.connection import Connection, share_out
-from workbench.agent.chunked.manifest import ChunkedError, Manifest, Table
+from workbench.agent.chunked.manifest import ChunkedError, Manifest, Table, checksum
 from workbench.agent.compressors import COMPRESSORS, Compressor
 from workbench.agent.sql import SYSTEM_DATABASES
 
@@ -27,16 +27,20 @@ def restore(connect: Callable[..., Connection], folder: Path, threads: int) -> N
     if clash := present & manifest.databases.keys():
         raise ChunkedError(f"The server already has the database {min(clash)}. Nothing was changed.")
     variables = {row[0]: row[1] for row in leader.text("SHOW VARIABLES")}
+
+    def run_anew(sql: str) -> None:
+        connect().run(sql)  # an interrupt closes the connection that it meets
+
     with ExitStack() as undo:
         if variables["local_infile"] == "OFF":
             leader.run("SET GLOBAL local_infile = ON")
-            undo.callback(leader.run, "SET GLOBAL local_infile = OFF")
+            undo.callback(run_anew, "SET GLOBAL local_infile = OFF")
         # A crash without the redo log loses the whole server, so it must hold nothing else.
         if not present and leader.text(
             "SHOW GLOBAL STATUS WHERE Variable_name = 'Innodb_redo_log_enabled' AND Value = 'ON'"
         ):
             leader.run("ALTER INSTANCE DISABLE INNODB REDO_LOG")
-            undo.callback(leader.run, "ALTER INSTANCE ENABLE INNODB REDO_LOG")
+            undo.callback(run_anew, "ALTER INSTANCE ENABLE INNODB REDO_LOG")
         loaders = [connect(sends_files=True) for _ in range(threads)]
         tuning = {"sql_log_bin": 0, "innodb_ddl_buffer_size": _SORT_BYTES, "innodb_ddl_threads": threads}
         for connection in (leader, *loaders):
@@ -64,12 +68,15 @@ def _run(statements: list[str], connection: Connection) -> None:
 
 
 def _load(table: Table, name: str, file: Path, compressor: Compressor | None, connection: Connection) -> None:
+    expected_rows, expected_checksum = table.chunks[name]
+    # LOAD DATA LOCAL only warns of a short line or a duplicate.
+    if checksum(file) != expected_checksum:
+        raise ChunkedError(f"The chunk {name} of the table {table.name} is damaged.")
     with _readable(file, compressor) as path:
         rows = connection.run(table.load(path))
-    # LOAD DATA LOCAL only warns of a duplicate or a short line.
-    if rows != table.chunks[name]:
+    if rows != expected_rows:
         raise ChunkedError(
-            f"The chunk {name} of the table {table.name} gave {rows:,} rows, not {table.chunks[name]:,}."
+            f"The chunk {name} of the table {table.name} gave {rows:,} rows, not {expected_rows:,}."
         )
 
 

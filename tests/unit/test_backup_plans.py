@@ -1,0 +1,146 @@
+"""The backup's axes and steps in an experiment."""
+
+import json
+
+import pytest
+
+from support import DATA, dataset_of, workbench
+from workbench.errors import BadInput
+from workbench.runtimes.local import LocalRuntime
+from workbench.spec.plan import make_plan
+from workbench.spec.reading import load_experiment
+
+CUSTOM = 'backup = "custom"\nbackup_image = "tools:1"\nrestore_command = "put back"\n'
+
+
+def labels(plan):
+    return [cell.label for cell in plan.cells]
+
+
+def test_a_backup_axis_brings_its_steps_and_the_step_brings_the_family_s_strategy(plan):
+    assert list(plan('matrix.backup = "tab"').experiment.steps) == ["load", "backup", "restore"]
+    cells = plan('steps = ["backup"]\nmatrix.server = ["mysql-8.4", "postgres-18"]').cells
+    assert [cell.variant["backup"] for cell in cells] == ["mysqldump", "pg-dump"]
+    assert "backup" not in plan("").cells[0].variant
+
+
+def test_an_axis_multiplies_only_the_strategies_that_have_it(plan):
+    planned = plan(
+        '[matrix]\nbackup = ["MySQLDump", "chunked"]\nbackup_threads = [2, 8]\nbackup_codec = "ZSTD"'
+    )
+    assert labels(planned) == ["mysqldump", "Chunked · 2-way", "Chunked · 8-way"]
+
+
+def test_a_level_needs_a_codec(plan):
+    assert labels(plan('matrix = { backup_codec = ["none", "zstd"], backup_level = [1, 9] }')) == [
+        "mysqldump",
+        "mysqldump · zstd · level 1",
+        "mysqldump · zstd · level 9",
+    ]
+    assert "backup_level means nothing" in plan("matrix.backup_level = [1, 9]").warnings[0]
+
+
+def test_labels_of_one_s_own_stay_apart(plan):
+    planned = plan(
+        """
+        [[variants]]
+        label = "Tuned"
+        backup = "chunked"
+        chunk_rows = [10, 20]
+        [[variants]]
+        label = "mysqldump"
+        backup = "tab"
+        [[variants]]
+        backup = "mysqldump"
+        """
+    )
+    assert labels(planned) == [
+        "Tuned · Chunked · chunks of 10",
+        "Tuned · Chunked · chunks of 20",
+        "mysqldump (1)",
+        "mysqldump (2)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("axes", "words"),
+    {
+        'backup = "pg-dump"': "pg_dump is for PostgreSQL",
+        'backup = "mariabackup"': "is for MariaDB",
+        'backup = "clone"\nstorage = "myisam"': "only InnoDB",
+        'backup = "clone"\nserver = "mariadb-11.8"': "Only MySQL",
+        'backup = "mariabackup"\nserver = "mariadb-10.5"\nstorage = "tokudb"': "TokuDB",
+        'backup = "snapshot"': '"zfs" or "btrfs"',
+        'backup = "mydumper"\nbackup_codec = "zstd"': "has no backup_codec zstd",
+        'backup = "mydumper"': "mydumper runs only in Docker",
+        'backup = "mysqldump"\nchunk_rows = 5': "mysqldump has no chunk_rows",
+        'backup = "mysqldump"\nstorage = "myisam-packed"': "would not bring the tables back",
+        'backup_codec = "gzip"\nbackup_level = 12': "levels 1 to 9",
+        'server = "postgres-18"\nbackup = "pgbackrest"': "postgres-17",
+        'server = "postgres-18"\nbackup_codec = "xz"': "no xz",
+        'backup = "custom"': "needs backup_image, backup_command, restore_command",
+        CUSTOM + 'backup_command = "take"': "runs only in Docker",
+    }.items(),
+)
+def test_a_strategy_that_does_not_fit_is_skipped_with_the_reason(plan, axes, words):
+    assert words in plan(f"[matrix]\n{axes}", LocalRuntime()).cells[0].skipped
+
+
+def test_a_workload_needs_transactions(plan):
+    [cell] = plan('step.backup.workload = true\nmatrix = { storage = "myisam", backup = "mysqldump" }').cells
+    assert "no transactions" in cell.skipped
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    {
+        'steps = ["restore"]': '"restore" needs "backup"',
+        'steps = ["restore", "backup"]': "in this order: backup, restore",
+        'steps = ["backup", "update"]': "these come last",
+        'steps = ["load"]\nmatrix.restore_settings.fsync = false': "matrix.restore_settings.fsync: nothing is backed up",
+        'matrix.backup = "xtrabackup"': "is not a choice",
+        'matrix.restore_settings.datadir = "x"': "the workbench sets this itself",
+        'matrix.backup_disk = "/dev/shm"': "backup_disk: /dev/shm is in memory",
+        'dataset.dialect = "postgres"': "belongs to a dump",
+    }.items(),
+)
+def test_a_mistake_is_named(plan, text, words):
+    with pytest.raises(BadInput) as refusal:
+        plan(text)
+    assert words in str(refusal.value)
+
+
+def test_custom_commands_are_shown_first_with_nothing_hidden(plan, write, workspace):
+    text = f'[matrix]\n{CUSTOM}backup_command = "take it\\u001b[2K\\r; rm it"'
+    [shown] = plan(text).own_commands
+    assert "tools:1" in shown
+    assert "take it\\x1b[2K\\r; rm it" in shown
+    assert "put back" in shown
+
+
+def test_restore_settings_are_a_table_of_their_own_in_json(write, workspace):
+    file = write("matrix.restore_settings.innodb-doublewrite = false")
+    [cell] = json.loads(workbench("plan", file, "--json", "--runtime=local").stdout)["variants"]
+    assert (cell["variant"]["restore_settings"], cell["variant"]["settings"]) == (
+        {"innodb_doublewrite": False},
+        {},
+    )
+
+
+def test_a_dump_loads_into_its_own_family(plan):
+    both = 'matrix.server = ["mysql-8.4", "postgres-18"]'
+    for text, runs in (
+        (dataset_of(DATA / "awkward.sql"), [True, False]),
+        (dataset_of(DATA / "awkward_postgres.sql"), [False, True]),
+        (dataset_of(DATA / "awkward.sql") + 'dataset.dialect = "postgres"\n', [False, True]),
+    ):
+        assert [not cell.skipped for cell in plan(text + both).cells] == runs
+
+
+@pytest.mark.parametrize(
+    "name", ["restore-ladder", "backup-strategies", "postgres-backups", "sparse-copy", "crash-recovery"]
+)
+def test_a_preset_has_no_impossible_variant(name, workspace):
+    planned = make_plan(load_experiment(name), None, workspace)
+    assert [cell.skipped for cell in planned.cells if cell.skipped] == []
+    assert planned.warnings == ()
