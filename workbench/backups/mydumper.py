@@ -5,10 +5,25 @@ from workbench.backups.base import Commands, Job, Logical, refuse_names
 from workbench.datasets.prepared import Dataset
 from workbench.errors import Impossible
 from workbench.runtimes.base import Software
+from workbench.servers.mariadb import MariaDB
 from workbench.servers.mysql import MySQL
 from workbench.variant import Variant
 
 MYDUMPER = Software("mydumper", recipe="mydumper", suite="bookworm")
+_IN_TWO_PASSES = """\
+# On MariaDB, two chunks that start on one empty table can deadlock. So each table's first one goes ahead.
+mkdir "$WORK/first" "$WORK/rest"
+for file in "$BACKUP"/*; do
+  case ${{file%.gz}} in
+    *.00000.sql) ln -sr "$file" "$WORK/first" ;;
+    *.[0-9][0-9][0-9][0-9][0-9].sql|*-schema-view.sql|*-schema-triggers.sql|*-schema-post.sql)
+      ln -sr "$file" "$WORK/rest" ;;
+    *) ln -sr "$file" "$WORK/first" ;;
+  esac
+done
+ln -sr "$BACKUP/metadata" "$WORK/rest"
+{loader} --directory="$WORK/first"
+{loader} --directory="$WORK/rest\""""
 
 
 class Mydumper(Logical):
@@ -34,5 +49,7 @@ class Mydumper(Logical):
         return Commands(
             backup=f"mydumper {common} --rows={job.variant['chunk_rows']}{' --compress' * bool(job.compressor)} \\\n"
             "  --triggers --routines --events --regex='^(?!(mysql|sys)\\.)' --outputdir=\"$BACKUP\"",
-            restore=f'myloader {common} --directory="$BACKUP"',
+            restore=_IN_TWO_PASSES.format(loader=f"myloader {common}")
+            if isinstance(job.server, MariaDB)
+            else f'myloader {common} --directory="$BACKUP"',
         )
