@@ -2,7 +2,7 @@
 
 .venv/bin/python benchmarks/restore.py lineitem 600000 3     the table, its rows, and the repeats
 .venv/bin/python benchmarks/restore.py comments 600000 3
-.venv/bin/python benchmarks/restore.py lineitem 6000000 1 chunked    ours alone, for its memory
+.venv/bin/python benchmarks/restore.py comments 4000000 1 chunked    ours alone, for its memory
 """
 
 import os
@@ -86,6 +86,8 @@ def main(table: str, rows: str, repeats: str, only: str = "") -> int:
         "matrix": {"settings": {"log_bin": table == "lineitem", "innodb_log_writer_threads": True}},
         "variants": [{"label": "chunked", "backup": "chunked", **tuned}, *([] if only else peers)],
     }
+    if only:
+        document["matrix"]["cache"] = "4G"  # or loading the source would take hours
     dataset = {"lineitem": Lineitem, "comments": Comments}[table](int(rows))
     experiment = replace(parse_experiment(tomlkit.dumps(document), Path("restore.toml")), dataset=dataset)
     runtime = choose_runtime("docker")

@@ -1,4 +1,4 @@
-"""A table's rows as lines that LOAD DATA reads back exactly. The server writes the lines itself."""
+"""A table's rows as lines that LOAD DATA reads back exactly. The server joins the values."""
 
 import re
 from typing import NamedTuple
@@ -6,6 +6,16 @@ from typing import NamedTuple
 from workbench.agent.chunked.connection import Connection
 from workbench.agent.sql import identifier, is_binary
 
+# UTF-8 never has these bytes. With them we escape many rows at once, which the server does only slowly.
+_NULL, _TAB, _NEWLINE = b"\xfd", b"\xfe", b"\xff"
+_ESCAPES = (
+    (b"\\", rb"\\"),
+    (b"\t", rb"\t"),
+    (b"\n", rb"\n"),
+    (_NULL, rb"\N"),
+    (_TAB, b"\t"),
+    (_NEWLINE, b"\n"),
+)
 _NUMBER = re.compile(r"\w*int|decimal")
 _PLAIN = re.compile(r"\w*int|decimal|double|year|date|time|datetime|timestamp")
 # Types that compare with a literal as their index orders them. An ENUM does not, nor does a FLOAT.
@@ -31,8 +41,10 @@ class Column(NamedTuple):
         elif _PLAIN.fullmatch(self.kind):
             text = name
         else:
-            text = rf"REPLACE(REPLACE(REPLACE(CONVERT({name} USING utf8mb4), '\\', '\\\\'), '\t', '\\t'), '\n', '\\n')"
-        return rf"IF({name} IS NULL, '\\N', CONCAT({text}))" if self.nullable else text
+            text = f"CAST(CONVERT({name} USING utf8mb4) AS BINARY)"
+        return (
+            f"IF({name} IS NULL, _binary X'{_NULL.hex()}', CAST({text} AS BINARY))" if self.nullable else text
+        )
 
     @property
     def decoding(self) -> str | None:
@@ -69,8 +81,16 @@ def range_key(connection: Connection, table: str, columns: list[Column]) -> list
 
 
 def line(columns: list[Column]) -> str:
+    """The expression for a row, which `escaped` finishes."""
     # Not CONCAT_WS: a value that outgrows max_allowed_packet becomes NULL, which it would pass over.
-    return "CONCAT(" + r", '\t', ".join(column.as_text for column in columns) + r", '\n')"
+    fields = f", _binary X'{_TAB.hex()}', ".join(column.as_text for column in columns)
+    return f"CONCAT({fields}, _binary X'{_NEWLINE.hex()}')"
+
+
+def escaped(lines: bytes) -> bytes:
+    for old, new in _ESCAPES:
+        lines = lines.replace(old, new)
+    return lines
 
 
 def into(table: str, columns: list[Column]) -> str:

@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import count
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -81,14 +81,13 @@ class Dump:
 
     def _save(self, table: Table, stem: str, sql: str, connection: Connection) -> None:
         lines = connection.stream(sql)
-        for part, first in zip(count(), lines, strict=False):
-            name, rows = f"{stem}-{part:05}.tsv", 1
-            path = self._folder / (name + (self._compressor.suffix if self._compressor else ""))
-            with self._writing(path) as file:
-                room = _FILE_BYTES - file.write(first)
-                for _, line in zip(range(self._chunk_rows - 1), lines, strict=False):
-                    rows += 1
-                    if (room := room - file.write(line)) <= 0:
+        suffix = self._compressor.suffix if self._compressor else ""
+        for part, first in enumerate(lines):
+            name, rows, room = f"{stem}-{part:05}.tsv", 0, _FILE_BYTES
+            with self._writing(path := self._folder / (name + suffix)) as file:
+                for batch in _batches(chain([first], islice(lines, self._chunk_rows - 1))):
+                    rows += len(batch)
+                    if (room := room - file.write(columns.escaped(b"".join(batch)))) <= 0:
                         break
             table.chunks[name] = (rows, checksum(path))
 
@@ -105,6 +104,16 @@ class Dump:
                 yield process.stdin
             if process.returncode:
                 raise ChunkedError(f"{compressor.program} could not write {path.name}.")
+
+
+def _batches(lines: Iterator[bytes]) -> Iterator[list[bytes]]:
+    batch, room = [], _BUFFER_BYTES
+    for line in lines:
+        batch.append(line)
+        if (room := room - len(line)) <= 0:
+            yield batch
+            batch, room = [], _BUFFER_BYTES
+    yield batch
 
 
 def _list_tables(connection: Connection, databases: list[str]) -> list[tuple[str, str, bool]]:
