@@ -130,7 +130,8 @@ def test_a_row_longer_than_a_packet_comes_back(shop):
     shop.query("CREATE TABLE long_rows (id int PRIMARY KEY, body longblob)")
     # With its key and separators, the second line fills a packet to the byte.
     shop.query(
-        "INSERT INTO long_rows VALUES (1, REPEAT('ab', 9000000)), (2, REPEAT('c', 8388604)), (3, REPEAT('d', 300))"
+        "INSERT INTO long_rows VALUES (1, REPEAT('ab', 9000000)), "
+        "(2, REPEAT('c', 8388604)), (3, REPEAT('d', 300))"
     )
     source = shop.contents()
     shop.dump()

@@ -5,7 +5,10 @@ import pytest
 from workbench.analysis.recovery_figures import RECOVERY_TIME
 from workbench.records import Status
 
-COMMON = 'steps = ["crash-recovery"]\ndataset.rows = 5000\nstep.crash-recovery.write_seconds = 2\nmatrix.threads = 4\n'
+COMMON = (
+    'steps = ["crash-recovery"]\ndataset.rows = 5000\n'
+    "step.crash-recovery.write_seconds = 2\nmatrix.threads = 4\n"
+)
 SAFE = {
     "mysql": 'server = "mysql-8.4"',
     "myrocks": 'server = "mariadb-11.8"\nstorage = "myrocks"',

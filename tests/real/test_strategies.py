@@ -27,7 +27,7 @@ OF_MYSQL = {
     "custom": MARIADB
     + f"""backup = "custom"
 backup_image = "{images.tag(SERVERS["mariadb-11.8"].software)}"
-backup_command = 'mariadb-backup --defaults-file="$LOGIN" --backup --parallel=$THREADS --target-dir="$BACKUP/b"'
+backup_command = 'mariadb-backup --defaults-file="$LOGIN" --backup --parallel=$THREADS --target-dir=$BACKUP/b'
 restore_command = '''
 cp -R "$BACKUP/b/." "$DATADIR"
 mariadb-backup --prepare --target-dir="$DATADIR"  # as with XtraBackup'''
@@ -35,7 +35,10 @@ restore_into = "folder"
 """,
 }
 OF_POSTGRES = {
-    "plain": 'server = "postgres-18"\nbackup_format = "plain"\nbackup_codec = "gzip"\nrestore_settings.fsync = false',
+    "plain": (
+        'server = "postgres-18"\nbackup_format = "plain"\nbackup_codec = "gzip"\n'
+        "restore_settings.fsync = false"
+    ),
     "custom": 'backup_format = "custom"\nbackup_codec = "lz4"',
     "directory": 'backup_format = "directory"\nbackup_codec = "zstd"\nbackup_level = 1',
     "basebackup": 'backup = "pg-basebackup"\nbackup_codec = "gzip"',
@@ -149,7 +152,10 @@ def test_a_backup_without_it_says_so(on_mysql):
 
 
 def test_holes_are_kept_or_filled_as_asked(run_together):
-    common = f'dataset = {{ builtin = "documents", rows = 8000 }}\n[matrix]\n{MARIADB}storage = "page-compressed"\nbackup = "cold-copy"'
+    common = (
+        f'dataset = {{ builtin = "documents", rows = 8000 }}\n[matrix]\n'
+        f'{MARIADB}storage = "page-compressed"\nbackup = "cold-copy"'
+    )
     trials = run_together(common, {"kept": "keep_holes = true", "filled": "keep_holes = false"})
 
     for trial in trials.values():

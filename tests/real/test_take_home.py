@@ -80,7 +80,8 @@ def test_the_scripts_back_up_and_restore_a_server_of_ones_own(run, local, own_se
         own_server(f"printf %s {shlex.quote(script)} > {name}.sh")
     sql = 'mysql --defaults-file="$LOGIN" -Ne'
     own_server(
-        'bash physical.sh settings > my.cnf; mysqld --no-defaults --initialize-insecure $PLACES; eval "$START"'
+        "bash physical.sh settings > my.cnf; "
+        'mysqld --no-defaults --initialize-insecure $PLACES; eval "$START"'
     )
     own_server(
         f"{sql} 'CREATE DATABASE wiki; CREATE TABLE wiki.pagecounts AS SELECT * FROM mysql.help_keyword'"

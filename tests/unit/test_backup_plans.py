@@ -97,7 +97,7 @@ def test_a_workload_needs_transactions(plan):
         'steps = ["restore"]': '"restore" needs "backup"',
         'steps = ["restore", "backup"]': "in this order: backup, restore",
         'steps = ["backup", "update"]': "these come last",
-        'steps = ["load"]\nmatrix.restore_settings.fsync = false': "matrix.restore_settings.fsync: nothing is backed up",
+        'steps = ["load"]\nmatrix.restore_settings.fsync = false': "fsync: nothing is backed up",
         'matrix.backup = "xtrabackup"': "is not a choice",
         'matrix.restore_settings.datadir = "x"': "the workbench sets this itself",
         'matrix.backup_disk = "/dev/shm"': "backup_disk: /dev/shm is in memory",

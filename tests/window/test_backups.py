@@ -38,7 +38,8 @@ def test_choosing_a_strategy_brings_its_steps_and_axes_and_dropping_it_takes_the
 @pytest.mark.parametrize(
     "text",
     [
-        'matrix.backup = "chunked"\nmatrix.backup_threads = 2\nmatrix.restore_settings.a = 1\nmatrix.restore_settings.b = 1',
+        'matrix.backup = "chunked"\nmatrix.backup_threads = 2\n'
+        "matrix.restore_settings.a = 1\nmatrix.restore_settings.b = 1",
         '[matrix]\nbackup = "tab"\n[dataset]\nrows = 5\n[matrix.restore_settings]\na = 1',
         '[[variants]]\nbackup = "tab"\nrestore_settings.a = 1\ncache = "32M"\nrestore_settings.b = 1',
         presets()["restore-ladder"].read_text(),

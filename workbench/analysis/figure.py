@@ -29,7 +29,7 @@ class Figure:
         return self.derive(step) if step and not self.is_void_in(trial) else None
 
     def is_void_in(self, trial: Trial) -> bool:
-        """A backup that did not come back has no figures to rank, and neither has a recovery that lost data."""
+        """A backup that did not come back gets no rank, and neither does a recovery that lost data."""
         if self.step not in ("backup", "restore"):
             step = trial.step(self.step)
             return bool(step and step.verified is False)

@@ -14,13 +14,22 @@ def particulars(step: StepResult) -> Iterator[str]:
         memory = (
             f" The tools held {format_bytes(step.client_memory_bytes)}." if step.client_memory_bytes else ""
         )
-        yield f"Its CPU: {step.client_cpu_seconds:.2f} s in the tools, {step.server_cpu_seconds:.2f} s in the server.{memory}"
+        yield (
+            f"Its CPU: {step.client_cpu_seconds:.2f} s in the tools, "
+            f"{step.server_cpu_seconds:.2f} s in the server.{memory}"
+        )
     if step.base_bytes is not None and step.base_seconds is not None:
-        yield f"The full backup before it took {format_bytes(step.base_bytes)} and {format_seconds(step.base_seconds)}."
+        yield (
+            f"The full backup before it took {format_bytes(step.base_bytes)} "
+            f"and {format_seconds(step.base_seconds)}."
+        )
     if beside := step.disturbance:
         yield (
             f"The workload went from {beside.per_second_before:,.0f} transactions a second, with a p99 of "
             f"{format_seconds(beside.p99_seconds_before)}, to {beside.per_second_during:,.0f}."
         )
     if pool := step.warm_up:
-        yield f"The restored server held {counted(pool.cold_pages, 'page')}, or {pool.warm_pages:,} with its saved pool."
+        yield (
+            f"The restored server held {counted(pool.cold_pages, 'page')}, "
+            f"or {pool.warm_pages:,} with its saved pool."
+        )

@@ -10,7 +10,10 @@ from workbench.datasets.prepared import Dataset
 class Chunked(Logical):
     name = "chunked"
     title = "Chunked"
-    help = "Our own: one snapshot dumped by key range, and parallel LOAD DATA with the secondary keys built last."
+    help = (
+        "Our own: one snapshot dumped by key range, "
+        "and parallel LOAD DATA with the secondary keys built last."
+    )
     axes = (axes.CODEC, axes.LEVEL, axes.THREADS, axes.CHUNK_ROWS)
     runs_as_agent = True
 
@@ -29,7 +32,8 @@ class Chunked(Logical):
         given = " ".join(f"--{name}={value}" for name, value in options.items() if value is not None)
         return Commands(
             backup=f"{program('dump')} {given} -- {shlex.join(dataset.databases)}",
-            restore="# UNSAFE: on a MySQL that holds no other database, redo logging is off until this ends. A crash\n"
-            "# meanwhile loses the server. If the program is killed, UNDO it: ALTER INSTANCE ENABLE INNODB REDO_LOG\n"
-            + program("restore"),
+            restore="# UNSAFE: on a MySQL that holds no other database, "
+            "redo logging is off until this ends. A crash\n"
+            "# meanwhile loses the server. If the program is killed, UNDO it: "
+            "ALTER INSTANCE ENABLE INNODB REDO_LOG\n" + program("restore"),
         )

@@ -43,11 +43,13 @@ class Mydumper(Logical):
         has_routines = any(one.kind in ("function", "procedure") for one in dataset.manifest.programs)
         if has_routines and isinstance(job.server, MySQL) and float(job.server.version) > 8:
             raise Impossible(
-                f"mydumper 0.10 garbles the routines of {job.server.title}. Name a newer one as a custom strategy."
+                f"mydumper 0.10 garbles the routines of {job.server.title}. "
+                f"Name a newer one as a custom strategy."
             )
         common = f'--defaults-file="$LOGIN" --threads={job.threads}'
         return Commands(
-            backup=f"mydumper {common} --rows={job.variant['chunk_rows']}{' --compress' * bool(job.compressor)} \\\n"
+            backup=f"mydumper {common} --rows={job.variant['chunk_rows']}"
+            f"{' --compress' * bool(job.compressor)} \\\n"
             "  --triggers --routines --events --regex='^(?!(mysql|sys)\\.)' --outputdir=\"$BACKUP\"",
             restore=_IN_TWO_PASSES.format(loader=f"myloader {common}")
             if isinstance(job.server, MariaDB)

@@ -12,7 +12,10 @@ from workbench.servers.base import Setup
 class PgBasebackup(Physical):
     name = "pg-basebackup"
     title = "pg_basebackup"
-    help = "Streams a running server's files and WAL into tar files. Combining an increment counts as restore time."
+    help = (
+        "Streams a running server's files and WAL into tar files. "
+        "Combining an increment counts as restore time."
+    )
     axes = (
         axes.INCREMENTAL,
         axes.CODEC.narrowed(
@@ -41,7 +44,9 @@ class PgBasebackup(Physical):
                 'cp "$BACKUP/increment/backup_manifest" "$WORK/increment"',
                 f'{job.program("pg_combinebackup")} --output="$DATADIR" "$WORK/full" "$WORK/increment"',
             ),
-            increment=f'{backup} --pgdata="$BACKUP/increment" \\\n  --incremental="$BACKUP/full/backup_manifest"',
+            increment=(
+                f'{backup} --pgdata="$BACKUP/increment" \\\n  --incremental="$BACKUP/full/backup_manifest"'
+            ),
         )
 
     def _why_not(self, job: Job) -> str | None:

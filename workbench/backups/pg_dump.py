@@ -36,11 +36,15 @@ class PgDump(Logical):
         # A restore runs the functions of the schema's checks and indexes, so never as a superuser.
         as_owner = '--username="$OWNER" --dbname="$PGDATABASE"'
         if form == "plain":
-            client = f"{job.program('psql')} {as_owner} --no-psqlrc --quiet \\\n  --set=ON_ERROR_STOP=on --output=/dev/null"
+            client = (
+                f"{job.program('psql')} {as_owner} --no-psqlrc --quiet \\\n"
+                f"  --set=ON_ERROR_STOP=on --output=/dev/null"
+            )
             return Commands(f"{dump} {job.into('dump.sql')}", job.out_of("dump.sql", client))
         jobs = f" --jobs={job.threads}"
         return Commands(
-            f'{dump} --format={form} --compress={compression(job)}{jobs * (form == "directory")} --file="$BACKUP/dump"',
+            f"{dump} --format={form} --compress={compression(job)}"
+            f'{jobs * (form == "directory")} --file="$BACKUP/dump"',
             f'{job.program("pg_restore")} {as_owner} --no-owner --exit-on-error{jobs} "$BACKUP/dump"',
         )
 

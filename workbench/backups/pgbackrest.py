@@ -51,10 +51,12 @@ class PgBackRest(Physical):
         return Commands(
             preparation=lines(
                 f"archiving=$({psql} -At -c 'SHOW archive_command')",
-                '[[ -z $archiving ]] || { echo "archive_mode must be on, and archive_command unset." >&2; exit 1; }',
+                "[[ -z $archiving ]] || "
+                '{ echo "archive_mode must be on, and archive_command unset." >&2; exit 1; }',
                 f'echo "{configuration}" > "$BACKUP/pgbackrest.conf"',
                 f"{tool} stanza-create",
-                "# UNSAFE if the backup's folder is removed: the server then keeps all WAL until its disk is full.",
+                "# UNSAFE if the backup's folder is removed: "
+                "the server then keeps all WAL until its disk is full.",
                 "# UNDO it first, with: ALTER SYSTEM RESET archive_command, and archive_mode = off",
                 "echo \"ALTER SYSTEM SET archive_command = :'command'; SELECT pg_reload_conf()\" |",
                 f'  {psql} --set=command="{archiving}"',
@@ -62,7 +64,8 @@ class PgBackRest(Physical):
             ),
             backup=f"{tool} --type=full backup",
             increment=f"{tool} --type=incr backup" if job.variant["incremental"] else "",
-            restore=f'{tool} --pg1-path="$DATADIR" \\\n  --type=immediate --target-action=promote --archive-mode=off restore',
+            restore=f'{tool} --pg1-path="$DATADIR" \\\n'
+            f"  --type=immediate --target-action=promote --archive-mode=off restore",
         )
 
     def _why_not(self, job: Job) -> str | None:

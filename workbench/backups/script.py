@@ -50,7 +50,8 @@ def take_home(strategy: Strategy, job: Job, commands: Commands, setup: Setup) ->
             "set -euo pipefail",
         ),
         *(f"do_{name}() {{\n{_demands(body)}{body}\n}}" for name, body in actions.items()),
-        f'case ${{1-}} in\n  {"|".join(actions)}) "do_$1" ;;\n  *) echo "Usage: {usage}" >&2; exit 2 ;;\nesac',
+        f'case ${{1-}} in\n  {"|".join(actions)}) "do_$1" ;;\n'
+        f'  *) echo "Usage: {usage}" >&2; exit 2 ;;\nesac',
     ]
     return "\n\n".join(parts) + "\n"
 

@@ -70,13 +70,15 @@ def _backup(job: Job, databases: list[str]) -> str:
         f'{definitions} --no-create-info --no-create-db {named} > "$BACKUP/triggers.sql"',
         *(
             f'mkdir "$BACKUP/{number}"; chown --reference="$DATADIR" "$BACKUP/{number}"\n'
-            f'{dumper(job)} --default-character-set=binary \\\n  --skip-triggers --no-create-info --tab="$BACKUP/{number}" -- {shlex.quote(name)}'
+            f"{dumper(job)} --default-character-set=binary \\\n"
+            f'  --skip-triggers --no-create-info --tab="$BACKUP/{number}" -- {shlex.quote(name)}'
             for number, name in enumerate(databases, 1)
         ),
         _for_each(
             job,
             "*.txt",
-            f'{shlex.join(job.compressor.compress(job.level))} < "$0" > "$0{job.compressor.suffix}" && rm "$0"',
+            f'{shlex.join(job.compressor.compress(job.level))} < "$0" '
+            f'> "$0{job.compressor.suffix}" && rm "$0"',
         )
         if job.compressor
         else "",
@@ -145,4 +147,7 @@ def _fields(job: Job, table: Table) -> str | None:
 
 def _for_each(job: Job, pattern: str, command: str) -> str:
     """Run the command with each such file of the backup as $0."""
-    return f'(cd "$BACKUP"; find . -name "{pattern}" -print0 | xargs -0 -r -n1 -P{job.threads} sh -c {shlex.quote(command)})'
+    return (
+        f'(cd "$BACKUP"; find . -name "{pattern}" -print0 | '
+        f"xargs -0 -r -n1 -P{job.threads} sh -c {shlex.quote(command)})"
+    )

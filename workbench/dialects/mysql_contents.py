@@ -23,7 +23,8 @@ _DEFINITIONS = (
     (
         "The indexes of",
         "statistics",
-        "table_schema, table_name, index_name, seq_in_index, column_name, non_unique, sub_part, index_type, collation",
+        "table_schema, table_name, index_name, seq_in_index, column_name, non_unique, "
+        "sub_part, index_type, collation",
     ),
     (
         "The partitions of",
@@ -34,7 +35,8 @@ _DEFINITIONS = (
     (
         "The constraints of",
         "key_column_usage",
-        "table_schema, table_name, constraint_name, column_name, referenced_table_name, referenced_column_name",
+        "table_schema, table_name, constraint_name, column_name, "
+        "referenced_table_name, referenced_column_name",
     ),
     (
         "The constraints of",

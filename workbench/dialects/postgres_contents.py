@@ -13,9 +13,11 @@ _DEFINITIONS = (
     ),
     (
         "The columns of",
-        "relname, RANK() OVER (PARTITION BY c.oid ORDER BY attnum), attname, format_type(atttypid, atttypmod), "
+        "relname, RANK() OVER (PARTITION BY c.oid ORDER BY attnum), "
+        "attname, format_type(atttypid, atttypmod), "
         "attnotnull, attstorage, attidentity, pg_get_expr(adbin, adrelid)",
-        f"{_RELATIONS} JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND relkind != 'i' "
+        f"{_RELATIONS} JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 "
+        f"AND NOT attisdropped AND relkind != 'i' "
         "LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)",
     ),
     (

@@ -67,7 +67,8 @@ def crash_and_recover(subject: Subject) -> StepResult:
     subject.add(
         proof=[f"After the crash, the transfers balance and all {commits} are there."],
         notes=[
-            "The crash killed the server, not the machine. Commits that only the system had cached survived it."
+            "The crash killed the server, not the machine. "
+            "Commits that only the system had cached survived it."
         ],
     )
     return replace(result, verified=True)

@@ -134,7 +134,8 @@ def _testify(subject: Subject, backup: Backup, result: StepResult) -> None:
     source = backup.source
     rows = sum(table.number for table in source.tables.values())
     proof = [
-        f"The restored server equals the source: {counted(rows, 'row')} in {counted(len(source.tables), 'table')} "
+        f"The restored server equals the source: {counted(rows, 'row')} "
+        f"in {counted(len(source.tables), 'table')} "
         "by count and checksum, and every column, index, constraint, view, trigger and routine."
     ]
     if backup.ledger:

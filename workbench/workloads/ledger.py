@@ -65,7 +65,8 @@ class Ledger:
             raise Failure("The tables workbench_accounts and workbench_commits lack rows.")
         if int(balance) or int(transfers) != 2 * sum(found.values()):
             raise Failure(
-                f"The data is of no single moment: workbench_accounts shows {int(transfers) / 2:,.0f} transfers "
+                f"The data is of no single moment: "
+                f"workbench_accounts shows {int(transfers) / 2:,.0f} transfers "
                 f"and a balance of {balance}, and workbench_commits shows {sum(found.values()):,}."
             )
         return sum(max(count - found[writer], 0) for writer, count in acknowledged.items())

@@ -18,7 +18,10 @@ class RowWork:
 def row_reads(dataset: Dataset, dialect: Dialect, count: int) -> RowWork:
     for table in candidates(dataset, StepOptions()):
         if table.key:
-            sql = f"SELECT {dialect.checksum(table.columns[-1:])} FROM {dialect.name(table)} WHERE {by_key(table, dialect)}"
+            sql = (
+                f"SELECT {dialect.checksum(table.columns[-1:])} "
+                f"FROM {dialect.name(table)} WHERE {by_key(table, dialect)}"
+            )
             return RowWork(for_random_rows(dataset, table, sql, count, dialect))
     return RowWork([])
 

@@ -25,7 +25,9 @@ from workbench.workloads.base import (
 _CHANGES = {
     r"(tiny|small|medium|big)?int|integer": "CASE WHEN {c} > 0 THEN {c} - 1 ELSE COALESCE({c}, 0) + 1 END",
     r"decimal|numeric": "CASE WHEN {c} > 0 THEN {c} - {unit} ELSE COALESCE({c}, 0) + {unit} END",
-    r"date|datetime|timestamp": "CASE WHEN {c} > '2000-01-01' THEN {c} - INTERVAL '1' DAY ELSE '2020-01-01' END",
+    r"date|datetime|timestamp": (
+        "CASE WHEN {c} > '2000-01-01' THEN {c} - INTERVAL '1' DAY ELSE '2020-01-01' END"
+    ),
     r"float|double|real": "CASE WHEN {c} = 0.5 THEN 0 ELSE 0.5 END",
     r"(var)?(char|binary)|character|(tiny|medium|long)?(text|blob)": (
         "CONCAT(CASE WHEN ASCII({c}) = 97 THEN 'b' ELSE 'a' END, COALESCE(SUBSTRING({c}, 2), ''))"

@@ -83,6 +83,7 @@ def _creating(connection: Connection, kind: str, database: str, name: str) -> li
     return [
         "SET sql_mode = ''",
         f"USE {identifier(database)}",
-        f"SET collation_connection = {string(collation)}, time_zone = {string(zone)}, sql_mode = {string(mode)}",
+        f"SET collation_connection = {string(collation)}, "
+        f"time_zone = {string(zone)}, sql_mode = {string(mode)}",
         sql,
     ]

@@ -1,4 +1,4 @@
-"""Feed a user's MySQL dump to a throwaway server, through an account that can touch only the dump's databases."""
+"""Feed a MySQL dump to a throwaway server, through an account that can touch only the dump's databases."""
 
 import re
 from collections.abc import Callable, Iterator
