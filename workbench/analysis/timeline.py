@@ -25,6 +25,8 @@ class Timeline:
         written_before = 0
         for step, grouped in groupby(samples, lambda sample: sample.step):
             own = list(grouped)
+            if step in ("backup", "restore"):  # each measures another thing's size, from nothing
+                timeline._break_at(own[0].at_seconds)
             timeline.spans.append((step, own[0].at_seconds, own[-1].at_seconds))
             for earlier, sample in zip([own[0], *own], own, strict=False):
                 statements, seconds = (
@@ -45,3 +47,8 @@ class Timeline:
                 )
             written_before += own[-1].written_bytes or 0
         return timeline
+
+    def _break_at(self, at_seconds: float) -> None:
+        self.at_seconds.append(at_seconds)
+        for curve in (self.data_bytes, self.written_bytes, self.operations_per_second, self.latency_seconds):
+            curve.append(nan)

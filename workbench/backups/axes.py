@@ -37,6 +37,7 @@ CHUNK_ROWS = Axis(
     default=100_000,
     offered=(10_000, 100_000, 500_000, 1_000_000),
     label="chunks of {}",
+    titles={10_000: "10k", 100_000: "100k", 500_000: "500k", 1_000_000: "1M"},
 )
 INCREMENTAL = Axis(
     "incremental",

@@ -13,6 +13,7 @@ KEEP_HOLES = Axis(
     default=True,
     offered=(True, False),
     titles={True: "keeping holes", False: "filling holes"},
+    quiet=True,
 )
 
 

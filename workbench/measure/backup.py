@@ -109,11 +109,11 @@ class _Taking:
     def measure(self) -> StepResult:
         subject, instance, vault, base = self._subject, self._instance, self._vault, self._base
         self._meter.settle()
-        self._before = instance.counters()
+        self._origin = instance.counters()
         if ledger := self._backup.ledger:
             self._start_writers(ledger)
         subject.stage("Running", _STEP)
-        self._before, phases = instance.counters(), {}
+        before, phases = instance.counters(), {}
         if vault.strategy.stops_the_server:
             self._mark()
             phases["shutdown"] = instance.stop()
@@ -123,7 +123,7 @@ class _Taking:
         if vault.strategy.stops_the_server:
             phases["start"] = instance.start()
         self._mark()
-        cpu_seconds = instance.counters()["cpu_seconds"] - self._before["cpu_seconds"]
+        cpu_seconds = instance.counters()["cpu_seconds"] - before["cpu_seconds"]
         self._sample()
         vault.check_room()
         if not (stored_bytes := vault.stored_bytes()):
@@ -187,6 +187,6 @@ class _Taking:
         self._meter.sample(
             _STEP,
             self._vault.stored_bytes() - (self._base.base_bytes or 0),
-            None if written is None else int(written + tool_bytes - self._before["written_bytes"]),
+            None if written is None else int(written + tool_bytes - self._origin["written_bytes"]),
             tally,
         )

@@ -78,10 +78,9 @@ def _label(variant: Variant, varying: set[str], short_folders: bool) -> str:
     )
     server = [words(name) for name in ("image", "server") if name in shown][:1]
     rest = option("filesystem", of_filesystem) if "filesystem" in shown or of_filesystem else []
-    if varying & {"backup", *BACKUP_AXES}:
-        rest += option("backup", of_backup)
+    names_strategy = varying & {"backup", *BACKUP_AXES}
+    rest += option("backup", of_backup) if names_strategy else []
     rest += [words(name) for name in shown if name in (*SHARED_AXES, "backup_disk") or is_setting(name)]
-    names_storage = (
-        "storage" in shown or of_storage or not (server or rest) or (unsaid & varying) - BACKUP_AXES.keys()
-    )
+    would_be_bare = not (server or rest) or (unsaid & varying and not names_strategy)
+    names_storage = "storage" in shown or of_storage or would_be_bare
     return " · ".join([*server, *(option("storage", of_storage) if names_storage else ()), *rest])
