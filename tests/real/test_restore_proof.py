@@ -15,11 +15,12 @@ from workbench.servers import SERVERS
 
 DUMP = 'mariadb-dump --defaults-file="$LOGIN" --databases wiki'
 SPOILERS = {
-    # Cut at a statement's end, so that the client notices nothing.
+    # Cut between two statements, before its COMMIT, so that the client notices nothing.
     "truncated": f"{DUMP} --single-transaction --skip-extended-insert | sed '/^INSERT.*(20,/,$d'",
     "changed": f"{DUMP} --single-transaction | sed '/^(1234,/s/[0-9])/&.1/; s/).1/1)/'",
     "unindexed": f"{DUMP} --single-transaction | sed 's/by_time. (.day.,.hour.)/by_time` (`day`)/'",
-    "inconsistent": f"{DUMP} --skip-lock-tables --skip-extended-insert",
+    "inconsistent": f"({DUMP} --ignore-table=wiki.workbench_commits; sleep 1; "
+    f"{DUMP} --tables workbench_commits)",
 }
 
 
@@ -44,7 +45,7 @@ def spoiled(run_together):
 @pytest.mark.parametrize(
     ("name", "words"),
     {
-        "truncated": "The table wiki.pagecounts has 19 rows, not 2,000.",
+        "truncated": "The table wiki.pagecounts has 0 rows, not 2,000.",
         "changed": "The table wiki.pagecounts has other values than the source.",
         "unindexed": "The indexes of wiki.pagecounts: (by_time, 2, hour",
         "inconsistent": "The data is of no single moment",
