@@ -104,17 +104,15 @@ class TrialRunner:
 
     def _start(self, instance: Instance) -> Setup:
         server, storage, variant = self._server, self._storage, self._variant
-        setup = storage.setup(server, variant, instance.layout)
-        chosen = {**setup.settings, storage.cache_variable: variant["cache"], **settings_of(variant)}
         ours = server.defaults(int(variant["threads"]) + _SPARE_CONNECTIONS, self._cell.mounting.buffered)
-        defaults = {name: value for name, value in (ours | setup.defaults).items() if name not in chosen}
-        setup = replace(setup, settings=chosen, defaults=defaults)
+        chosen = {storage.cache_variable: variant["cache"], **settings_of(variant)}
+        setup = Setup(defaults=ours) | storage.setup(server, variant, instance.layout) | Setup(chosen)
         instance.initialise(setup, self._cell.limits)
         variables = instance.variables()
         self._update(server_version=variables["version"], variables=variables)
-        known = {name: value for name, value in defaults.items() if name in variables}
+        known = {name: value for name, value in setup.defaults.items() if name in variables}
         self._update(
-            settings=server.prove(known | chosen, variables),
+            settings=server.prove(known | setup.settings, variables),
             cache_bytes=parse_size(variables[storage.cache_variable]),
             uses_system_cache=storage.uses_system_cache(variables),
         )

@@ -13,7 +13,7 @@ from workbench.filesystems.disks import Disk
 from workbench.runtimes.base import Limits, Runtime
 from workbench.servers import SERVERS
 from workbench.servers.base import Server
-from workbench.spec.axes import FILESYSTEM_AXES, STORAGE_AXES
+from workbench.spec.axes import BACKUP_AXES, FILESYSTEM_AXES, STORAGE_AXES
 from workbench.spec.experiment import Experiment
 from workbench.spec.matrix import foreign_axes
 from workbench.storage import STORAGES
@@ -77,23 +77,14 @@ class Cell:
             return f"{storage.title} is for {DIALECTS[storage.family].title}."
         if server.family not in (families := self.experiment.dataset.families):
             return f"The dump is for {DIALECTS[families[0]].title}, so it does not load into {server.title}."
+        options = ((storage, STORAGE_AXES), (filesystem, FILESYSTEM_AXES), (self.strategy, BACKUP_AXES))
+        owners = {name: option for option, axes in options if option for name in axes}
         if foreign := foreign_axes(variant):
-            owner = (
-                storage
-                if foreign[0] in STORAGE_AXES
-                else filesystem
-                if foreign[0] in FILESYSTEM_AXES
-                else self.strategy
-            )
-            return f"{owner and owner.title} has no {foreign[0]}."
-        return (
-            _lacking(storage, variant)
-            or _lacking(filesystem, variant)
-            or (_lacking(self.strategy, variant) if self.strategy else None)
-            or self.why_not_on(server)
-            or filesystem.why_not(variant, self.disk)
-            or self._why_not_here()
-        )
+            return f"{owners[foreign[0]].title} has no {foreign[0]}."
+        for option, _ in options:
+            if option and (reason := _lacking(option, variant)):
+                return reason
+        return self.why_not_on(server) or filesystem.why_not(variant, self.disk) or self._why_not_here()
 
     def why_not_on(self, server: Server) -> str | None:
         """What depends on the programs and plugins of a server, which for an image are known only later."""
