@@ -21,7 +21,7 @@ from workbench.model.cancel import CancelToken
 from workbench.model.paths import Workspace
 from workbench.model.records import Trial
 from workbench.options.storage import STORAGES
-from workbench.results.statistics.significance import critical_t
+from workbench.results.statistics.fixed_sample import critical_t
 from workbench.runner import prepare_dataset
 from workbench.runtimes import choose_runtime
 from workbench.runtimes.base import Limits

@@ -773,6 +773,10 @@ workbench.analysis.recovery_figures         workbench.steps.backup
     OF_CRASH                                workbench.steps.crash_recovery.OF_CRASH
 workbench.analysis.replay                   workbench.results.replay
 workbench.analysis.significance             workbench.results.statistics.significance
+    Interval                                workbench.results.statistics.fixed_sample.Interval
+    intervals                               workbench.results.statistics.fixed_sample.intervals
+    support_of                              workbench.results.statistics.fixed_sample.support_of
+    critical_t                              workbench.results.statistics.fixed_sample.critical_t
 workbench.analysis.summary                  workbench.results.statistics.variant_results
     apart_from_threads                      curve_key
     colours                                 variant_colours
@@ -1622,7 +1626,7 @@ workbench.results.charts.scatter:scatter_chart
     up                                      y_figure
 workbench.results.charts.timeline_charts:trial_timelines
     ink                                     colour
-workbench.results.statistics.significance:support_of
+workbench.results.statistics.fixed_sample:support_of
     ours                                    value
     theirs                                  reference
     around_ours                             interval

@@ -1,5 +1,5 @@
 // Makes the tables of results interactive: the reader can choose the baseline and sort by any column.
-const numbersOf = (cell) => Object.fromEntries(Object.entries(cell.dataset).map(([name, text]) => [name, +text]));
+const figureOf = (cell) => ({ value: +cell.dataset.value, measurements: JSON.parse(cell.dataset.measurements) });
 
 // Rewrites the note in each cell as its difference from this choice under the same conditions.
 function compareWith(choice) {
@@ -9,12 +9,12 @@ function compareWith(choice) {
     const base = [...table.querySelectorAll(`td[data-choice="${choice}"]`)].find(hasSameConditions);
     for (const cell of labelCell.parentNode.querySelectorAll("td[data-value]")) {
       const other = base?.parentNode.cells[cell.cellIndex];
-      const better = table.rows[0].cells[cell.cellIndex].dataset.better;
+      const test = JSON.parse(table.rows[0].cells[cell.cellIndex].dataset.test);
       const note = cell.querySelector("small");
       [note.textContent, note.className] =
         !other ? ["no baseline", "muted"]
         : cell === other ? ["baseline", "muted"]
-        : "value" in other.dataset ? difference(numbersOf(cell), numbersOf(other), better)
+        : "value" in other.dataset ? difference(figureOf(cell), figureOf(other), test)
         : ["", "muted"];
     }
   }

@@ -67,7 +67,7 @@ def test_chance_does_not_unseat_the_baseline():
 
 def test_a_tie_and_a_single_run_are_said_in_the_verdict():
     tied = advice_on(repeated(Plain=thrice(100, 10), A=thrice(50, 10), B=thrice(50, 10))).verdict
-    assert tied.endswith("There is no clear difference between it and B.")
+    assert tied.endswith("B is the same within 1%.")
     once = advice_on(repeated(Plain=thrice(1, 1)[:1], Other=thrice(2, 1)[:1])).verdict
     assert once.endswith("Plain, the baseline, is best: 1.00 MiB, in one run only.")
 

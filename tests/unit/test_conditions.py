@@ -1,6 +1,7 @@
 """A variant is compared with the baseline under the same conditions, wherever it is shown."""
 
 import csv
+import html
 import io
 import json
 import re
@@ -96,7 +97,10 @@ def test_a_heat_map_holds_the_conditions_that_are_not_on_it():
 def test_the_page_s_script_keeps_to_the_conditions_when_the_baseline_changes(tmp_path):
     table = re.search(r"<table(?:(?!<table).)*>Latency p99<.*?</table>", report_of(sweep()), re.DOTALL)[0]
     rows = [
-        [dict(re.findall(r'data-(\w+)="([^"]*)"', cell)) for cell in re.findall(r"<t[dh] [^>]*>", row)]
+        [
+            {name: html.unescape(text) for name, text in re.findall(r'data-(\w+)="([^"]*)"', cell)}
+            for cell in re.findall(r"<t[dh] [^>]*>", row)
+        ]
         for row in table.split("<tr>")[1:]
     ]
     scripts = [

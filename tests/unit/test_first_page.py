@@ -130,7 +130,7 @@ def test_a_close_call_is_not_recommended_and_says_what_would_settle_it():
     assert brief.decision.startswith("Do not decide yet: Page-compressed zlib may qualify")
     assert texts(brief)[1][-1] == "at most 20% worse: too close to call"
     assert "only if Page-compressed zlib turns out to qualify" in brief.saving_note
-    assert "Add 2 repeats" in brief.next_step
+    assert "Add 3 repeats" in brief.next_step
 
 
 def test_the_baseline_stays_where_the_smaller_choices_break_a_limit():
@@ -197,7 +197,7 @@ def test_one_run_only_is_said_once(tmp_path, suffix):
 def test_a_remedy_that_choices_share_is_given_once_among_them():
     run = aiming(sweep(P99_MS | {"barracuda": P99_MS["pages"]}, scatter=(1,)))
     table = report_of(run, ".md").partition("## Ruled out")[2].partition("##")[0]
-    assert (table.count("too close to call"), table.count("Add 2 repeats")) == (2, 1)
+    assert (table.count("too close to call"), table.count("Add 3 repeats")) == (2, 1)
 
 
 def test_a_time_that_grows_with_the_data_is_weighed_at_production_s_size():

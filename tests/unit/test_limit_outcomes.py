@@ -40,7 +40,7 @@ def test_a_close_call_says_what_would_settle_it():
     advice, _ = outcome(138, limit="20%")
     assert advice.rejection_reason(advice.candidates[1]) == (
         "Its latency p99 of reads is 138 ms against a limit of 136 ms, which is too close to call. "
-        "One run cannot tell. Add 2 repeats to see how much the figure varies."
+        "One run cannot tell. Add 3 repeats to see how much the figure varies."
     )
     assert advice.verdict.endswith(
         "would be better, but it is too close to call whether it keeps the limits."

@@ -35,7 +35,7 @@ def test_json_has_the_promised_fields_and_null_for_the_unmeasured():
     assert first["steps"][0]["written_by"] == {"log": 30, "unattributed": 70}
     assert {second["steps"][0][name] for name in ("written_bytes", "written_source", "written_by")} == {None}
     figures = document["variants"][1]["figures"]
-    assert (figures["write_amplification"], figures["size"]["support"]) == (None, "one run only")
+    assert (figures["write_amplification"], figures["load_time"]["support"]) == (None, "one run only")
 
 
 def test_html_keeps_users_text_as_text_and_fetches_nothing():

@@ -270,12 +270,13 @@ class Service:
     def long_read_state(self) -> LongReadState:
         return {"scans": self._long_read.scans, "error": self._long_read.error}
 
-    def await_load(self, seconds: float, stop: bool = False) -> StatsMessage:
+    def await_load(self, seconds: float, stop: bool = False, is_slice: bool = False) -> StatsMessage:
         """Wait up to `seconds` for the load to finish, and return its statistics so far.
 
-        The first call starts the load. `stop` tells the clients that write endlessly to finish.
+        The first call starts the load. `stop` tells the clients that write endlessly to finish. With
+        `is_slice`, a workload runs only during this call, and `stop` marks its last slice.
         """
-        stats = self._worker_pool.wait(seconds, stop)
+        stats = self._worker_pool.wait(seconds, stop, is_slice)
         if stats.finished:
             self._load_ended.set()
         return stats.to_message()

@@ -20,11 +20,12 @@ from workbench.options.filesystems.disks import Disk
 from workbench.results.advice.advice import CONFIDENCE, NEXT_STEP, Advice, Briefing, briefing
 from workbench.results.advice.caveats import caveats, further_caveats, unfinished_trials
 from workbench.results.advice.disk_warnings import disk_readings, disk_warnings
+from workbench.results.advice.precision import describe_precision
 from workbench.results.advice.verdict import explain_decision, nearest_miss
 from workbench.results.reports.choice_tables import estimate_cell, ruled_out_candidates
 from workbench.results.reports.migration_plan import migration_text
 from workbench.results.statistics.comparison import Comparison
-from workbench.results.statistics.significance import Difference, Support
+from workbench.results.statistics.significance import Difference
 from workbench.results.store import RunSummary
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INTERRUPTED = 1, 2, 130
@@ -115,9 +116,11 @@ def print_results(comparison: Comparison) -> None:
             table = _results_table(title if len(sections) > 1 else "Variant", comparison, columns)
             stdout.print("", table, soft_wrap=False)
     if sections:
-        legend = "" if comparison.is_single_run else "; ≈ is no clear difference"
+        legend = "" if comparison.is_single_run else ", with their 95% intervals below them"
         stdout.print(f"Changes are against {comparison.baseline_text}{legend}.\n", style="dim")
         stdout.print(Advice(comparison).verdict, style="bold")
+        if precision := describe_precision(comparison):
+            stdout.print(precision)
     _print_failures(comparison)
     warnings = caveats(comparison)
     for text in run.dataset.notes if run.dataset else ():
@@ -181,7 +184,12 @@ def _split_to_fit(comparison: Comparison, figures: list[Figure]) -> Iterator[lis
     """Split the figures into groups whose columns fit the terminal's width."""
     columns, used_width = list[Figure](), _LABEL_WIDTH
     for figure in figures:
-        width = 2 + max(map(len, (*figure.title.split(), *(one.text(figure) for one in comparison.variants))))
+        lines = (
+            line
+            for variant in comparison.variants
+            for line in (variant.text(figure), *_change_lines(comparison.difference(variant, figure)))
+        )
+        width = 2 + max(map(len, (*figure.title.split(), *lines)))
         if columns and used_width + width > stdout.width:
             yield columns
             columns, used_width = [], _LABEL_WIDTH
@@ -196,7 +204,10 @@ def _results_table(heading: str, comparison: Comparison, figures: list[Figure]) 
         table.add_column(figure.title.replace(" ", "\n"), justify="right", no_wrap=True)
     for variant in chain(*comparison.groups().values()):
         cells = (
-            Text.assemble(variant.text(one), (_change_text(comparison.difference(variant, one)), "dim"))
+            Text.assemble(
+                variant.text(one),
+                *((f"\n{line}", "dim") for line in _change_lines(comparison.difference(variant, one))),
+            )
             for one in figures
         )
         label = Text.assemble((variant.label, variant.colour))
@@ -206,7 +217,5 @@ def _results_table(heading: str, comparison: Comparison, figures: list[Figure]) 
     return table
 
 
-def _change_text(difference: Difference | None) -> str:
-    if not difference:
-        return ""
-    return "\n≈" if difference.support is Support.UNCLEAR else f"\n{difference.change}"
+def _change_lines(difference: Difference | None) -> list[str]:
+    return list(filter(None, difference.parts)) if difference else []

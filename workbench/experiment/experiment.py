@@ -34,9 +34,13 @@ class Experiment:
     mapping: tuple[tuple[str, str], ...] = ()
     """Pairs of a column type in the dataset and the type that replaces it on the other server family."""
     time_budget_seconds: float | None = None
-    """If it is set, a run resizes the dataset to finish in about this time."""
+    """With `precision`, the longest time for measuring. Without, a run resizes the dataset to fit it."""
     choose: tuple[str, ...] = ()
     """The conditions that are to be compared as choices."""
+    precision: float | None = None
+    """If it is set, a run adds repeats until each timing's ratio to the baseline is known within this share."""
+    limits: tuple[tuple[str, str], ...] = ()
+    """Each figure's key with its limit as it was typed, which the run's goal begins with."""
 
     @property
     def kinds(self) -> set[str]:

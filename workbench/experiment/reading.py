@@ -1,6 +1,8 @@
 """Parses an experiment file. Every error names the file, the key and the nearest valid value."""
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from workbench.experiment.reading_steps import defined_steps, listed_steps, step
 from workbench.experiment.toml_table import TOP_KEYS, TomlTable, one_or_more
 from workbench.experiment.user_paths import existing_file, local_or_remote_folder
 from workbench.model.errors import BadExperiment, BadInput, shortened, suggest
+from workbench.model.figure import SHARE
 from workbench.model.paths import PRESETS
 from workbench.model.units import parse_seconds
 from workbench.model.variant import Axis, Value, parse_text, whole_number
@@ -24,6 +27,9 @@ from workbench.steps import STEPS
 
 MAX_FILE_BYTES = 1 << 20
 MAX_REPEATS = 100
+DEFAULT_BUDGET_SECONDS = 600
+"""The time budget of an experiment that has a precision and names no budget."""
+_FINEST_PRECISION, _COARSEST_PRECISION = 0.01, 0.5
 _TOO_LARGE = "an experiment is at most 1 MiB. To use a dump, name it under `files` in an experiment."
 _MAX_LISTS = 100  # with more lists, the number of variants could have too many digits to print
 _SETTING_TABLES = ("settings", "restore_settings")
@@ -126,6 +132,8 @@ def _parse_document(top: TomlTable, text: str, source: Path) -> Experiment:
         mapping=read_mapping(dataset),
         time_budget_seconds=top.get("time_budget", _parse_budget, None),
         choose=top.get("choose", one_or_more(parse_condition, may_be_empty=True), ()),
+        precision=top.get("precision", _parse_precision, None),
+        limits=tuple(_parse_limits(top.table("limits", None))),
     )
 
 
@@ -133,6 +141,26 @@ def _parse_budget(raw: Any) -> float:
     if not (seconds := parse_seconds(str(raw))):
         raise ValueError("this leaves no time. Remove the key to run without a budget.")
     return seconds
+
+
+def _parse_precision(raw: Any) -> float:
+    with suppress(ValueError):
+        if (
+            _FINEST_PRECISION
+            <= (share := SHARE.parse(str(raw).strip().removeprefix("±")))
+            <= _COARSEST_PRECISION
+        ):
+            return share
+    raise ValueError(f'"{shortened(raw)}" is not a share from "1%" to "50%". Write it in quotes, like "5%".')
+
+
+def _parse_limits(table: TomlTable) -> Iterator[tuple[str, str]]:
+    """Yield each figure's key with its limit. TOML reads a key with dots as nested tables."""
+    for key, value in table.values.items():
+        if isinstance(value, dict):
+            yield from ((f"{key}.{inner}", text) for inner, text in _parse_limits(table.table(key, None)))
+        else:
+            yield key, str(value) if type(value) in (int, float) else table.get(key, parse_text, "")
 
 
 def _parse_setting(raw: Any) -> Value:

@@ -56,6 +56,13 @@ def find_shortages(
     return found
 
 
+def count_that_fit(planned: PlannedVariant, free_bytes: int, memory_bytes: int, data_bytes: int) -> int:
+    """Return how many of the variant's trials could run side by side."""
+    space_bytes = estimated_disk_bytes(planned.experiment, data_bytes)
+    # Half of the memory is left to the page cache, from which some engines read.
+    return min(free_bytes // space_bytes, memory_bytes // 2 // _estimated_memory_bytes(planned, space_bytes))
+
+
 def _estimated_memory_bytes(planned: PlannedVariant, space_bytes: int) -> int:
     """Estimate the server's memory. A cache takes memory only as it fills, so the data's size limits it."""
     variant = planned.variant

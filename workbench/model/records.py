@@ -155,6 +155,8 @@ class Trial:
     """Whether the server takes a new value of each of `settings` only when it starts."""
     type_changes: tuple[str, ...] = ()
     """The part of `proof` that says how the dataset's column types were mapped to this server's family."""
+    round: int | None = None
+    """The number that the trial shares with those that ran side by side with it, and took turns."""
 
     def step(self, name: str) -> StepResult | None:
         for step in self.steps:  # three times as fast as next(), and every figure asks
@@ -281,6 +283,8 @@ class Run:
     """A digest of each input, by its name. A run can be resumed only while they are unchanged."""
     added_variants: int = 0
     """How many variants, those with the highest indexes, were added while the run was going on."""
+    precision: float | None = None
+    """The share within which the run was to find each timing's ratio to the baseline."""
 
     @property
     def has_figures(self) -> bool:

@@ -28,7 +28,7 @@ def sections_of(run: Run) -> dict[str, list[Figure]]:
             sections.setdefault(title, []).extend(filter(is_shown, figures))
     storage = sections.pop(STORAGE_SECTION, [])
     storage.sort(key=lambda figure: figure.name not in _LEADING_STORAGE_FIGURES)
-    if _is_about_storage(run):
+    if is_about_storage(run):
         sections = {STORAGE_SECTION: storage} | sections
     else:
         sections[STORAGE_SECTION] = storage
@@ -50,14 +50,14 @@ def headlines_of(run: Run) -> list[Figure]:
         *(p99(name) for name in workloads if name in run.steps),
         *_for_each_step(run, UPDATE_TIME, LOAD_TIME),
     ]
-    if not (_is_about_storage(run) or workloads):
+    if not (is_about_storage(run) or workloads):
         ranked = [*_other_headlines(run), *ranked]
     return ranked[:3]
 
 
 def default_priority(run: Run) -> Figure:
     """Return the figure that decides until the user names one."""
-    if _is_about_storage(run):
+    if is_about_storage(run):
         return SIZE
     throughputs = (throughput(name) for name in workloads_of(run) if name in run.steps)
     return [*_other_headlines(run), *throughputs, SIZE][0]
@@ -86,7 +86,7 @@ def _other_headlines(run: Run) -> list[Figure]:
     return _for_each_step(run, *(figure for step in steps for figure in step.figures if figure.headline))
 
 
-def _is_about_storage(run: Run) -> bool:
+def is_about_storage(run: Run) -> bool:
     """Return whether the run has a storage step other than the load, which every run has."""
     steps = filter(None, (STEPS.get(run.kind_of(name)) for name in run.steps))
     return any(step.section == STORAGE_SECTION and not step.comes_first for step in steps)

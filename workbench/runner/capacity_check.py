@@ -1,11 +1,12 @@
 """Check before the trials that each disk can be measured, and that its space and the memory suffice."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
 from workbench.agent.watchdogs import spare_bytes
 from workbench.experiment.planned_variant import PlannedVariant
-from workbench.experiment.resource_needs import Shortage, find_shortages
+from workbench.experiment.resource_needs import Shortage, count_that_fit, find_shortages
 from workbench.model.cancel import CancelToken
 from workbench.model.errors import Failure
 from workbench.options.filesystems.disks import Disk
@@ -28,6 +29,13 @@ class CapacityCheck:
         if disk.why_not_usable:
             return [Shortage(f"{disk_title(disk.folder)} {disk.why_not_usable}", is_certain=True)]
         return find_shortages(planned, free_bytes, memory_bytes, self._data_bytes)
+
+    def most_at_once(self, planned: PlannedVariant) -> int:
+        """Return how many servers like the variant's fit in the disk's space and the memory, at least 1."""
+        with suppress(Failure, OSError):  # `shortages` reports these
+            _, free_bytes, memory_bytes = self._capacity_of(planned.disk)
+            return max(count_that_fit(planned, free_bytes, memory_bytes, self._data_bytes), 1)
+        return 1
 
     def _measure_capacity(self, disk: Disk) -> tuple[Disk, int, int]:
         """Return the disk as the server will see it, its usable free bytes, and the available memory."""

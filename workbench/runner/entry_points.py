@@ -33,7 +33,7 @@ def execute(plan: Plan, runtime: Runtime, listener: Listener, controls: Controls
         raise BadExperiment(plan.experiment.source, f"no variant can run here. {plan.variants[0].skipped}")
     with Store(plan.workspace) as store:
         notes: tuple[str, ...] = ()
-        if budget_seconds := plan.experiment.time_budget_seconds:
+        if (budget_seconds := plan.experiment.time_budget_seconds) and not plan.experiment.precision:
             plan = fit_to_time_budget(plan, budget_seconds, listener, controls)
             notes = (f"The dataset was sized for a time budget of {format_duration(budget_seconds)}.",)
         with store.recording(replace(new_run(plan), notes=notes)) as run:

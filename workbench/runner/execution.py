@@ -19,6 +19,7 @@ from workbench.runner.host_worker import HostWorker
 from workbench.runner.housekeeping import remove_leftovers, run_lock
 from workbench.runner.preparation import Preparation
 from workbench.runner.recorder import Recorder
+from workbench.runner.rounds import Rounds
 from workbench.runner.schedule import Schedule
 from workbench.runtimes.base import Runtime
 from workbench.steps import recorded_kinds
@@ -71,8 +72,11 @@ class RunExecution:
     def _run_workers(self) -> None:
         """Run the first machine's worker in this thread, and each other machine's in a thread of its own."""
         machines = self.schedule.queue.machines
+        self.schedule.start_budget()
+        has_rounds = self._plan.experiment.precision is not None
+        rounds = Rounds(self.schedule, self._recorder, self._preparation.capacity) if has_rounds else None
         first, *others = (
-            HostWorker(machine, self.schedule, self._preparation, self._recorder, self._controls)
+            HostWorker(machine, self.schedule, self._preparation, self._recorder, self._controls, rounds)
             for machine in machines
         )
         with ThreadPoolExecutor(len(machines)) as pool:
@@ -118,6 +122,7 @@ def new_run(plan: Plan) -> Run:
         workbench_version=version(APP),
         trials=tuple(trials),
         choose=experiment.choose,
+        precision=experiment.precision,
     )
 
 

@@ -1,6 +1,8 @@
-"""The worker that runs one machine's trials, one at a time, and then probes that machine's disks."""
+"""The worker that runs one machine's trials, singly or in rounds, and then probes that machine's disks."""
 
 import math
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -15,9 +17,11 @@ from workbench.runner.disk_probe import last_probe, probe_disk
 from workbench.runner.housekeeping import remove_leftovers
 from workbench.runner.preparation import Preparation
 from workbench.runner.recorder import Recorder
+from workbench.runner.rounds import Rounds
 from workbench.runner.schedule import Schedule
 from workbench.runner.trial import TrialRunner
 from workbench.runtimes.base import Runtime, disk_title
+from workbench.steps.support.turns import Round
 
 RECONNECT_SECONDS = 120
 """How long a worker waits for a Docker engine that has become unreachable."""
@@ -34,9 +38,10 @@ class HostWorker:
         preparation: Preparation,
         recorder: Recorder,
         controls: Controls,
+        rounds: Rounds | None = None,
     ) -> None:
         self._machine, self._schedule, self._preparation = machine, schedule, preparation
-        self._recorder, self._controls = recorder, controls
+        self._recorder, self._controls, self._rounds = recorder, controls, rounds
         self._unreachable: dict[Runtime, str] = {}
         """The runtimes that did not come back, each with the reason."""
         self._probed: set[tuple[Disk, Runtime]] = set()
@@ -46,13 +51,20 @@ class HostWorker:
         queue = self._schedule.queue
         try:
             while True:
-                while trial := queue.take(self._machine):
+                while trial := self._next_trial():
                     self._run_trial(trial.position)
                 self._probe_disks()  # after the trials, so that no result waits for a probe
                 if not queue.wait_for_more(self._machine, self._controls.cancel):
                     return
         finally:
             queue.retire(self._machine)
+
+    def _next_trial(self) -> Trial | None:
+        queue = self._schedule.queue
+        if (trial := queue.take(self._machine)) or not self._rounds:
+            return trial
+        self._rounds.extend()
+        return queue.take(self._machine)
 
     def _run_trial(self, position: int) -> None:
         with self._recorder.lock:
@@ -64,9 +76,35 @@ class HostWorker:
         if reason := self._unreachable.get(runtime) or self._wait_for_runtime(runtime):
             self._interrupt(trial, reason)
         elif run_context := self._preparation.context_for(trial.variant_index):
-            self._schedule.mark_started(trial)
-            TrialRunner(run_context, trial.reset(), self._controls.trial_cancel).run()
+            if self._rounds:
+                self._run_round(self._rounds, trial)
+            else:
+                self._schedule.mark_started(trial)
+                TrialRunner(run_context, trial.reset(), self._controls.trial_cancel).run()
         self._controls.cancel.check()
+
+    def _run_round(self, rounds: Rounds, first: Trial) -> None:
+        """Run the trial side by side with others, each in a thread of its own."""
+        ready = [
+            (trial, run_context)
+            for trial in rounds.around(first)
+            if (run_context := self._preparation.context_for(trial.variant_index))
+        ]
+        runners, disks, began = [], set(), time.monotonic()
+        for (trial, run_context), turns in zip(ready, Round(len(ready)).members, strict=True):
+            self._schedule.mark_started(trial)
+            disk = run_context.plan.variants[trial.variant_index].disk.folder.resolve()
+            runners.append(
+                TrialRunner(run_context, trial, self._controls.trial_cancel, turns, disk not in disks)
+            )
+            disks.add(disk)
+        with ThreadPoolExecutor(len(runners)) as pool:
+            try:
+                list(pool.map(TrialRunner.run, runners))
+            except BaseException:  # such as KeyboardInterrupt, which only this thread gets
+                self._controls.stop()
+                raise
+        rounds.note_time([trial for trial, _ in ready], began)
 
     def _interrupt(self, trial: Trial, reason: str) -> None:
         self._recorder(TrialChanged(replace(trial, status=Status.INTERRUPTED, reason=reason)))
@@ -74,9 +112,11 @@ class HostWorker:
     def _wait_while_paused(self) -> None:
         if self._controls.paused:
             self._recorder(Progress("Paused"))
+        began = time.monotonic()
         for _ in self._controls.cancel.polling("The pause", math.inf):
             if not self._controls.paused:
                 break
+        self._schedule.extend_budget(time.monotonic() - began)
 
     def _wait_for_runtime(self, runtime: Runtime) -> str | None:
         """Wait for a runtime that is unreachable. Return the reason if it stays so, and otherwise None."""

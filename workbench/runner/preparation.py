@@ -9,9 +9,12 @@ from workbench.experiment.planned_variant import PlannedVariant
 from workbench.experiment.step_plans import StepPlans
 from workbench.model.cancel import CancelToken
 from workbench.model.dataset import Dataset
-from workbench.model.errors import BadInput, Failure
+from workbench.model.errors import BadExperiment, BadInput, Failure
 from workbench.model.events import TrialChanged
 from workbench.model.records import DatasetFacts, Status, TableFacts
+from workbench.results.advice.decision import Decision
+from workbench.results.advice.precision import reuses_loads
+from workbench.results.statistics.comparison import Comparison
 from workbench.runner import fingerprints
 from workbench.runner.answer_check import AnswerCheck
 from workbench.runner.capacity_check import CapacityCheck
@@ -34,6 +37,7 @@ class Preparation:
         }
         self._contexts: dict[Runtime | None, RunContext] = {}
         self._prepared: set[int] = set()
+        self._capacities: dict[int, int] = {}
         self._obstacles: dict[int, tuple[Status, str]] = {}
         """For each variant that cannot run, the status and the reason that its trials get."""
 
@@ -60,6 +64,9 @@ class Preparation:
             self._check_fit(index, planned, step_plans, capacities[planned.runtime])
         facts = dataset_facts(plan.experiment.dataset, dataset)
         self._recorder.update_run(dataset=facts, sql=initial.sql(step_plans))
+        self._adopt_limits()
+        if reuses_loads(self._recorder.run):
+            self._schedule.shared_loads.reuse_after(plan.experiment.repeats)
         answers = AnswerCheck()
         for trial in done_trials(self._run):
             answers.remember(plan.variants[trial.variant_index], trial)
@@ -90,6 +97,22 @@ class Preparation:
             self._reject(variant_index, *obstacle)
             return None
         return self._contexts[planned.runtime]
+
+    def capacity(self, variant_index: int) -> int:
+        """Return how many servers like this variant's fit on its machine at once."""
+        return self._capacities.get(variant_index, 1)
+
+    def _adopt_limits(self) -> None:
+        """Make the experiment's limits the run's goal. Only now are all figures known that they may name."""
+        experiment, recorder = self._plan.experiment, self._recorder
+        if experiment.limits and not recorder.run.goal.limits:
+            goal = replace(recorder.run.goal, limits=dict(experiment.limits))
+            try:
+                if (comparison := Comparison.of(recorder.run)).all_variants:
+                    Decision(comparison.with_goal(goal))
+            except BadInput as error:
+                raise BadExperiment(experiment.source, f"limits: {error}") from None
+            recorder.update_run(goal=goal)
 
     def _prepare_added(self, index: int, planned: PlannedVariant) -> None:
         """Prepare a variant that was added. A mistake in it fails its own trials, and not the run."""
@@ -150,6 +173,7 @@ class Preparation:
         if reason := step_plans.why_not(planned):
             self._reject(index, Status.SKIPPED, reason)
             return
+        self._capacities[index] = capacity.most_at_once(planned)
         for shortage in capacity.shortages(planned):
             if shortage.is_certain:
                 self._reject(index, Status.FAILED, shortage.text)

@@ -72,6 +72,12 @@ class Recorder:
             if text not in self.run.notes:
                 self.update_run(notes=(*self.run.notes, text))
 
+    def read_goal(self) -> None:
+        """Take over the goal as the user has edited it in the store."""
+        with self.lock:
+            if self._store:
+                self.run = replace(self.run, goal=self._store.run_without_trials(self.run.id).goal)
+
     def record_machine(self, host: str | None, facts: dict[str, str | int]) -> None:
         """Record the facts about a trial's machine, or add a note if they differ from those recorded."""
         with self.lock:

@@ -10,6 +10,8 @@ from workbench.experiment.reading import MAX_REPEATS, parse_experiment
 from workbench.model.errors import BadInput
 from workbench.model.paths import Workspace
 from workbench.model.records import Run, Status, Trial
+from workbench.results.advice.precision import unsettled
+from workbench.results.statistics.comparison import Comparison
 from workbench.runtimes.base import Runtime
 
 
@@ -23,9 +25,12 @@ def why_not_resume(run: Run) -> str | None:
 
 def can_resume(run: Run) -> bool:
     """Return whether the run can be resumed and has a trial left to run."""
-    return not why_not_resume(run) and any(
-        _reopen_trial(trial, retry_failed=True).status is Status.PENDING for trial in run.trials
-    )
+    has_trials = any(_reopen_trial(trial, retry_failed=True).status is Status.PENDING for trial in run.trials)
+    return not why_not_resume(run) and (has_trials or _lacks_precision(run))
+
+
+def _lacks_precision(run: Run) -> bool:
+    return bool(run.precision and unsettled(Comparison.of(run)))
 
 
 def plan_stored_run(run: Run, runtime: Runtime, workspace: Workspace) -> Plan:
@@ -50,7 +55,7 @@ def reopen_run(run: Run, added_repeats: int) -> Run:
     """
     # Variants can differ in their repeats, because single trials can be added to a run.
     last_repeats = {trial.variant_index: trial.repeat for trial in run.trials}
-    if (most := max(last_repeats.values())) + added_repeats > MAX_REPEATS:
+    if added_repeats and (most := max(last_repeats.values())) + added_repeats > MAX_REPEATS:
         raise BadInput(f"A run has at most {MAX_REPEATS} repeats, and this one has {most}.")
     trials = [_reopen_trial(trial, retry_failed=not added_repeats) for trial in run.trials]
     first_trials = [trial for trial in trials if trial.repeat == 1 and trial.status is not Status.SKIPPED]
@@ -58,7 +63,7 @@ def reopen_run(run: Run, added_repeats: int) -> Run:
         for first in first_trials:
             repeat = last_repeats[first.variant_index] + added
             trials.append(replace(first.reset(), position=len(trials), repeat=repeat))
-    if not any(trial.status is Status.PENDING for trial in trials):
+    if not any(trial.status is Status.PENDING for trial in trials) and not _lacks_precision(run):
         raise BadInput(f"Run {run.id} has no trial left to run. Add repeats to measure more.")
     document = tomlkit.parse(run.experiment)
     if added_repeats:

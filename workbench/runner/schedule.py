@@ -1,11 +1,12 @@
 """The variants and trials of a run that is going on: adding to them, and telling how long they will take."""
 
+import random
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from workbench.experiment.added_variant import complete_variant, with_added_variant
 from workbench.experiment.plan import MAX_TRIALS, Plan
-from workbench.experiment.reading import MAX_REPEATS
+from workbench.experiment.reading import DEFAULT_BUDGET_SECONDS, MAX_REPEATS
 from workbench.model.cancel import CancelToken
 from workbench.model.errors import BadInput
 from workbench.model.events import TimeLeft
@@ -30,12 +31,30 @@ class Schedule:
         self._recorder = recorder
         self._start_times: dict[int, float] = {}
         """When each trial began, by its position."""
-        for trial in recorder.run.trials:
+        self._budget_ends: float | None = None
+        """When a run with a precision stops adding repeats."""
+        for trial in _in_random_order(recorder.run.trials):
             if trial.status is Status.PENDING:
                 self._enqueue(trial, plan)
 
-    def add_repeat(self, variant_index: int) -> Trial:
-        """Add one more trial of a variant that the run has, and return that trial."""
+    def start_budget(self) -> None:
+        """Start the clock of the time budget, if the run has a precision."""
+        if (experiment := self.plan.experiment).precision:
+            self._budget_ends = time.monotonic() + (experiment.time_budget_seconds or DEFAULT_BUDGET_SECONDS)
+
+    def extend_budget(self, seconds: float) -> None:
+        """Leave time out of the budget, such as a pause."""
+        if self._budget_ends:
+            self._budget_ends += seconds
+
+    def has_time_for(self, seconds: float) -> bool:
+        return bool(self._budget_ends and time.monotonic() + seconds <= self._budget_ends)
+
+    def add_repeat(self, variant_index: int, is_limited: bool = True) -> Trial:
+        """Add one more trial of a variant that the run has, and return that trial.
+
+        A baseline takes part in every round, so the rounds add its trials without the limit on repeats.
+        """
         with self._recorder.lock:
             trials = [trial for trial in self._recorder.run.trials if trial.variant_index == variant_index]
             if not trials:
@@ -46,7 +65,7 @@ class Schedule:
             last = trials[-1]
             if last.status is Status.SKIPPED:
                 raise BadInput(f"{last.label} is skipped, so it cannot be repeated. {last.reason}")
-            if last.repeat >= MAX_REPEATS:
+            if is_limited and last.repeat >= MAX_REPEATS:
                 raise BadInput(f"{last.label} already has {MAX_REPEATS} repeats, which is the limit.")
             return self._add(self.plan, variant_index, last.repeat + 1, {})
 
@@ -97,4 +116,13 @@ class Schedule:
         run, now = self._recorder.run, time.monotonic()
         if done := done_trials(run):
             elapsed = {position: now - started for position, started in self._start_times.items()}
-            self._recorder(TimeLeft(Forecast(self.plan, self.shared_loads, done).seconds_left(run, elapsed)))
+            seconds = Forecast(self.plan, self.shared_loads, done).seconds_left(run, elapsed)
+            self._recorder(TimeLeft(max(seconds, (self._budget_ends or now) - now)))
+
+
+def _in_random_order(trials: Sequence[Trial]) -> list[Trial]:
+    """Shuffle each repeat but the first, so that no variant always follows the same other one.
+
+    The first repeat keeps the file's order, which shows the baseline's figures first.
+    """
+    return sorted(trials, key=lambda trial: (trial.repeat, random.random() if trial.repeat > 1 else 0))

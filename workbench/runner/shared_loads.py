@@ -1,4 +1,7 @@
-"""Shares loads: of variants that differ only after the load, one loads and the others get a copy."""
+"""Shares loads: of variants that differ only after the load, one loads and the others get a copy.
+
+In a run with a precision, the repeats that it adds get a copy of a large load too.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -8,6 +11,7 @@ from workbench.databases.servers.datadir_cache import DatadirCache
 from workbench.databases.servers.instance import Instance
 from workbench.experiment.plan import Plan
 from workbench.model.records import Run, Status, Trial
+from workbench.results.advice.precision import reuses_loads
 from workbench.steps import STEPS
 from workbench.steps.context import TrialContext
 from workbench.steps.load import LoadResult
@@ -38,14 +42,27 @@ class SharedLoads:
             # Variants that differ only in their labels are there to show the scatter, so they count as one.
             alike[planned.load_key].add(repr(planned.variant | {"label": ""}))
         self._shared = {load for load, variants in alike.items() if load and len(variants) > 1}
+        self._measured_repeats: int | None = None
+        """If later repeats reuse a load, the number of repeats that measure one."""
+        if plan.experiment.precision:  # the trials of a round start together, so none has another's copy
+            self._shared = set()
         self._kept: dict[object, KeptLoad] = {}
+
+    def reuse_after(self, repeats: int) -> None:
+        """Keep every load until the run ends, for the trials after this many repeats."""
+        self._shared = {planned.load_key for planned in self._variants if planned.load_key}
+        self._measured_repeats = repeats
 
     def key(self, trial: Trial) -> tuple[str | None, int] | None:
         """Return the key of the trial's shared load, or None if the trial shares none."""
         if trial.variant_index >= len(self._variants):  # a variant that was added to the run shares no load
             return None
         load = self._variants[trial.variant_index].load_key
-        return (load, trial.repeat) if load in self._shared else None
+        return (
+            (load, min(trial.repeat, self._measured_repeats or trial.repeat))
+            if load in self._shared
+            else None
+        )
 
     def is_kept(self, trial: Trial) -> bool:
         return self.key(trial) in self._kept
@@ -55,6 +72,8 @@ class SharedLoads:
     ) -> KeptLoad | None:
         """Copy the trial's shared load, if one is kept, into the data directory of a stopped server."""
         key = self.key(trial)
+        if self._measured_repeats and not reuses_loads(run):  # the goal has come to need the load's figures
+            return None
         if key not in self._kept or not datadir_cache.copy_to(key, instance.sandbox, instance.layout.data):
             return None
         if self._is_wanted(trial, run):
@@ -66,7 +85,9 @@ class SharedLoads:
         """Keep a copy of the load that the trial has just measured, if other trials can use it."""
         instance, [load] = context.instance, trial.steps
         is_worth_it = (load.seconds or 0) + (load.settle_seconds or 0) > WORTH_KEEPING_SECONDS
-        keeps = is_worth_it and self._is_wanted(trial, run)
+        keeps = (
+            (is_worth_it or self._is_last(trial)) and self._is_wanted(trial, run) and not self.is_kept(trial)
+        )
         if keeps and any(STEPS[options.kind].reads_contents for options in _after_load(context)):
             context.copied_contents = context.read_contents()
         if keeps or self._needs_equal_caches(context):
@@ -97,7 +118,12 @@ class SharedLoads:
 
     def _is_wanted(self, trial: Trial, run: Run) -> bool:
         key = self.key(trial)
-        return bool(key) and any(one.status is Status.PENDING and self.key(one) == key for one in run.trials)
+        is_pending = any(one.status is Status.PENDING and self.key(one) == key for one in run.trials)
+        return bool(key) and (is_pending or self._is_last(trial))
+
+    def _is_last(self, trial: Trial) -> bool:
+        """Return whether the trial's load is the one that all later repeats reuse."""
+        return self._measured_repeats is not None and trial.repeat >= self._measured_repeats
 
 
 def _after_load(context: TrialContext) -> list[StepOptions]:
@@ -114,7 +140,13 @@ def with_copied_load(trial: Trial, loaded: KeptLoad) -> Trial:
     )
     return replace(
         trial,
-        steps=(replace(load, measured_in=first.label),),
+        steps=(
+            replace(
+                load,
+                measured_in=first.label,
+                measured_in_repeat=None if first.repeat == trial.repeat else first.repeat,
+            ),
+        ),
         proof=(*first.proof, copied),
         notes=first.notes,
         type_changes=first.type_changes,

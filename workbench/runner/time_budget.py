@@ -97,7 +97,7 @@ def _pilot(plan: Plan, rows: int, listener: Listener, controls: Controls) -> tup
     started = time.monotonic()
     firsts = {planned.runtime: planned for planned in reversed(plan.runnable)}
     sized = _with_rows(replace(plan, variants=tuple(reversed(firsts.values()))), rows)
-    sized = replace(sized, experiment=replace(sized.experiment, repeats=1))
+    sized = replace(sized, experiment=replace(sized.experiment, repeats=1, limits=()))
 
     def forward(event: Event) -> None:
         nonlocal started

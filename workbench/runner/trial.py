@@ -1,6 +1,5 @@
 """Runs one trial: it starts a fresh server, proves the variant, runs each step, and cleans up."""
 
-import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -28,6 +27,7 @@ from workbench.steps import STEPS
 from workbench.steps.base import Disproven, NotApplicable
 from workbench.steps.context import TrialContext, TrialReporter
 from workbench.steps.support.statements import check_row_counts
+from workbench.steps.support.turns import Turns
 
 _SPARE_CONNECTIONS = 20
 
@@ -35,9 +35,18 @@ _SPARE_CONNECTIONS = 20
 class TrialRunner:
     """Runs one trial, and reports it to the run's recorder."""
 
-    def __init__(self, run_context: RunContext, trial: Trial, cancel: CancelToken) -> None:
-        self._run_context, self._cancel = run_context, cancel
-        self._reporter = TrialReporter(trial, run_context.recorder)
+    def __init__(
+        self,
+        run_context: RunContext,
+        trial: Trial,
+        cancel: CancelToken,
+        turns: Turns | None = None,
+        locks_disk: bool = True,
+    ) -> None:
+        """In a round, the trial takes `turns`, and only the first trial on each disk locks that disk."""
+        self._run_context, self._cancel, self._locks_disk = run_context, cancel, locks_disk
+        self._reporter = TrialReporter(trial, run_context.recorder, turns)
+        self._turns = self._reporter.turns
         self._planned = planned = run_context.plan.variants[trial.variant_index]
         self._variant, self._storage = planned.variant, planned.storage
         self._runtime = run_context.provisioner.runtime
@@ -51,6 +60,12 @@ class TrialRunner:
 
     def run(self) -> None:
         """Run the trial. Its outcome is recorded as its status and reason, and is never raised."""
+        try:
+            self._run()
+        finally:
+            self._turns.leave()
+
+    def _run(self) -> None:
         self._reporter.save(replace(self._trial, status=Status.RUNNING))
         self._reporter.progress("Starting the server", stage=Stage.STARTING_TRIAL)
         status, reason = Status.DONE, None
@@ -71,7 +86,7 @@ class TrialRunner:
             self._trial,
             status=status,
             reason=reason,
-            seconds=time.monotonic() - self._reporter.began,
+            seconds=self._turns.monotonic() - self._reporter.began,
             preparing_seconds=self._preparing_seconds + (instance.initialising_seconds if instance else 0),
             log="\n".join([*instance.log, *instance.agent.tracebacks]) if instance else "",
         )
@@ -81,7 +96,10 @@ class TrialRunner:
         waiting = partial(
             self._reporter.progress, "Waiting for another run on this disk", stage=Stage.WAITING_FOR_DISK
         )
-        with self._sandbox(waiting) as sandbox:
+        self._turns.next_turn()  # sandboxes open one at a time, because the first copies what all share
+        if not self._locks_disk:
+            self._turns.next_turn()
+        with self._sandbox(waiting if self._locks_disk else None) as sandbox:
             instance = Instance(
                 self._server, sandbox, self._cancel, self._log, self._run_context.datadir_cache
             )
@@ -90,7 +108,9 @@ class TrialRunner:
                 context = self._run_steps(
                     instance, partial(self._start_extra_server, instance, extra_servers)
                 )
+            self._turns.begin_phase()
             self._prepare_migration(context)
+            self._turns.begin_last_phase()
             self._reporter.progress("Cleaning up")
 
     def _sandbox(self, waiting: Callable[[], None] | None = None) -> AbstractContextManager[Sandbox]:
@@ -112,17 +132,21 @@ class TrialRunner:
         run_context.recorder.record_machine(planned.host, facts)
         with self._preparing():
             folder = instance.sandbox.share(dataset.folder)
-        mounting = self._prove_filesystem(instance)
-        self._set_clock(instance)
-        setup, loaded = self._start(instance)
-        context = TrialContext(
-            instance, planned, dataset, folder, setup, mounting, self._reporter, start_server
-        )
+        self._turns.begin_phase()
+        with self._turns.untimed():
+            mounting = self._prove_filesystem(instance)
+            self._set_clock(instance)
+            setup, loaded = self._start(instance)
+            context = TrialContext(
+                instance, planned, dataset, folder, setup, mounting, self._reporter, start_server
+            )
+            if loaded:
+                self._take_over(context, loaded)
+            else:
+                self._create_tables(context)
         load, *later_steps = planned.steps
-        if loaded:
-            self._take_over(context, loaded)
-        else:
-            self._create_tables(context)
+        self._turns.begin_phase()
+        if not loaded:
             self._run_step(context, load)
             with self._preparing():
                 run_context.shared_loads.offer(
@@ -130,6 +154,7 @@ class TrialRunner:
                 )
         run_context.shared_loads.equalise_caches(context)
         for name in later_steps:
+            self._turns.begin_phase()
             self._run_step(context, name)
         return context
 
@@ -290,9 +315,9 @@ class TrialRunner:
     @contextmanager
     def _preparing(self) -> Iterator[None]:
         """Count the time of the block as work that later trials reuse."""
-        began = time.monotonic()
+        began = self._turns.monotonic()
         yield
-        self._preparing_seconds += time.monotonic() - began
+        self._preparing_seconds += self._turns.monotonic() - began
 
     def _log(self, line: str) -> None:
         self._run_context.recorder(Logged(line, self._trial.position))

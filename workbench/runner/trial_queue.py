@@ -42,6 +42,14 @@ class TrialQueue:
         with self._changed:
             return self._waiting[machine].popleft() if self._waiting[machine] else None
 
+    def take_variant(self, machine: str, variant_index: int) -> Trial | None:
+        """Remove and return the machine's next trial of this variant, or return None if it has none."""
+        with self._changed:
+            waiting = self._waiting[machine]
+            if found := next((trial for trial in waiting if trial.variant_index == variant_index), None):
+                waiting.remove(found)
+            return found
+
     def wait_for_more(self, machine: str, cancel: CancelToken) -> bool:
         """Wait until the machine has a trial and return True, or until the queue closes and return False."""
         with self._changed:

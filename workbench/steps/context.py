@@ -1,6 +1,5 @@
 """What a step can see and do during a trial. With `Step`, this is the interface for writing a step."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -22,6 +21,7 @@ from workbench.options.filesystems.disks import Disk
 from workbench.options.storage.base import Storage
 from workbench.steps.options import StepOptions
 from workbench.steps.support.meter import Meter
+from workbench.steps.support.turns import Turns
 
 T = TypeVar("T")
 
@@ -49,9 +49,10 @@ class VariantParts(Protocol):
 class TrialReporter:
     """Holds the record of a running trial, and tells a listener of each change, sample and activity."""
 
-    def __init__(self, trial: Trial, listener: Listener) -> None:
+    def __init__(self, trial: Trial, listener: Listener, turns: Turns | None = None) -> None:
         self.trial, self._listener = trial, listener
-        self.began = time.monotonic()
+        self.turns = turns or Turns()
+        self.began = self.turns.monotonic()
 
     def save(self, trial: Trial) -> None:
         self.trial = trial
@@ -117,6 +118,11 @@ class TrialContext:
         """The trial's record so far, with the results of the earlier steps."""
         return self._reporter.trial
 
+    @property
+    def turns(self) -> Turns:
+        """The trial's turns in its round. A step begins with the machine to itself, and may ignore them."""
+        return self._reporter.turns
+
     @contextmanager
     def running(self, step_name: str) -> Iterator[None]:
         """Make this the running step for the block. The runner calls it around `Step.run`."""
@@ -161,13 +167,20 @@ class TrialContext:
         """Return a meter for a server from `start_server`. Make it before creating tables there."""
         planned, reporter = self.planned, self._reporter
         return Meter(
-            instance, planned.storage, planned.variant, self.mounting, reporter.began, reporter.sample
+            instance,
+            planned.storage,
+            planned.variant,
+            self.mounting,
+            reporter.began,
+            reporter.sample,
+            self.turns,
         )
 
     def restart_cold(self) -> None:
         """Restart the server with empty caches, the operating system's page cache included."""
-        self.progress("Restarting cold")
-        self.instance.restart_cold()
+        with self.turns.untimed():
+            self.progress("Restarting cold")
+            self.instance.restart_cold()
 
     def read_contents(self) -> Contents:
         """Return the checksums and definitions of the dataset's tables, to compare a copy with."""

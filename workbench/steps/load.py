@@ -38,11 +38,17 @@ class LoadResult(StepResult):
     """`data_bytes` without what the engine has reserved ahead. It is None if the engine reserves nothing."""
     measured_in: str | None = None
     """The variant that measured this load, if the trial began from a copy of that variant's files."""
+    measured_in_repeat: int | None = None
+    """The earlier repeat that measured this load. Its time and writes must then not count a second time."""
 
 
 def load_of(trial: Trial) -> LoadResult | None:
     """Return the result of the trial's load, if it has finished."""
     return first if trial.steps and isinstance(first := trial.steps[0], LoadResult) else None
+
+
+def _is_reused(result: StepResult) -> bool:
+    return isinstance(result, LoadResult) and result.measured_in_repeat is not None
 
 
 SIZE = Figure(
@@ -85,7 +91,7 @@ WRITE_AMPLIFICATION = Figure(
     "Write amplification",
     "Bytes that the load sent to storage for each byte of rows.",
     "load",
-    lambda result: per(result.written_bytes, result.logical_bytes),
+    lambda result: None if _is_reused(result) else per(result.written_bytes, result.logical_bytes),
     TIMES,
     headline="Least written by the load",
     scatter=SCATTER_OF_WRITES,
@@ -95,7 +101,7 @@ LOAD_TIME = Figure(
     "Load time",
     "The time to insert all rows.",
     "load",
-    lambda result: result.seconds,
+    lambda result: None if _is_reused(result) else result.seconds,
     SECONDS,
     grows=True,
     headline="Fastest load",

@@ -1,6 +1,8 @@
 """The step `range`, which times one range query on a cold server."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePosixPath
 
 from workbench.agent.load_generator.clients import ClientTask
@@ -11,11 +13,24 @@ from workbench.databases.servers.instance import Instance
 from workbench.model.dataset import Dataset, Table
 from workbench.model.figure import SECONDS, Figure
 from workbench.model.step_result import StepResult
+from workbench.model.units import format_seconds
+from workbench.model.variant import Axis, whole_number
 from workbench.steps.base import STORAGE_SECTION, Step
 from workbench.steps.context import TrialContext
 from workbench.steps.options import TABLE, SqlOptions, option
 from workbench.steps.support.fixed_work import FixedWork
 from workbench.steps.support.statements import candidate_tables
+
+DEFAULT_SAMPLES = 3
+_LONG_QUERY_SECONDS = 1
+_SAMPLES = Axis(
+    "samples",
+    "Samples",
+    f"How often a trial restarts the server and times the query. The default is {DEFAULT_SAMPLES}, or 1 for a "
+    "query that takes over a second.",
+    whole_number(1, 100),
+    label="{} samples",
+)
 
 
 @dataclass(frozen=True)
@@ -23,19 +38,28 @@ class RangeOptions(SqlOptions):
     """The keys of `[step.range]`."""
 
     table: str | None = option(TABLE)
+    samples: int | None = option(_SAMPLES)
 
 
 @dataclass(frozen=True)
 class RangeResult(StepResult):
-    """The measurements of a range query."""
+    """The measurements of a range query. They are those of the sample with the median time."""
 
     kind = "range"
+
+    sample_seconds: tuple[float, ...] | None = None
+    """The time of each sample, in their order."""
+
+    def details(self) -> Iterator[str]:
+        if self.sample_seconds and len(self.sample_seconds) > 1:
+            times = ", ".join(map(format_seconds, self.sample_seconds))
+            yield f"The step {self.name} took the median of {len(self.sample_seconds)} cold starts: {times}."
 
 
 RANGE_TIME = Figure(
     "range_time",
     "Range query time",
-    "The time of the range query on a cold server.",
+    "The time of the range query on a cold server. For a short query, it is the median of several starts.",
     "range",
     lambda result: result.seconds,
     SECONDS,
@@ -55,7 +79,16 @@ class Range(Step[RangeOptions]):
 
     def run(self, context: TrialContext, options: RangeOptions) -> RangeResult:
         work = self.plan(context.dataset, options, context.dialect)
-        return work.measure(context, RangeResult(context.step_name), options.time_limit_seconds)
+        measure = partial(work.measure, context, RangeResult(context.step_name), options.time_limit_seconds)
+        first = measure()
+        # The user's query may write, and its second run would then do other work.
+        is_short = (first.seconds or 0) < _LONG_QUERY_SECONDS and not first.changed_rows
+        count = options.samples or (DEFAULT_SAMPLES if is_short else 1)
+        samples = [first, *(measure() for _ in range(count - 1))]
+        middle = sorted(samples, key=lambda sample: sample.seconds or 0)[(count - 1) // 2]
+        return replace(
+            middle, answer=first.answer, sample_seconds=tuple(sample.seconds or 0 for sample in samples)
+        )
 
     def plan(self, dataset: Dataset, options: RangeOptions, dialect: Dialect) -> FixedWork:
         table = candidate_tables(dataset, options.table)[0]

@@ -74,23 +74,38 @@ class WorkloadLoop(threading.Thread):
         """
 
     def run(self) -> None:
+        self._stats.started = time.monotonic()
+        self._run_until(self._stats.started + (self._spec["pace"]["seconds"] or math.inf))
+        self.finish()
+
+    def run_slice(self, seconds: float) -> None:
+        """Run for this long in the calling thread. The pauses between slices count for nothing."""
+        stats, now = self._stats, time.monotonic()
+        stats.started = now - max(stats.seconds, 0)
+        self._run_until(now + seconds)
+
+    def finish(self) -> None:
+        for session in self._sessions:
+            session.close()
+        self._stats.finished = True
+
+    def _run_until(self, deadline: float) -> None:
         if len(self._sessions) > 1 and not self._spec["pace"]["per_second"]:
             # SCHED_BATCH lets the server finish its time slice, so the worker wakes less often and finds
             # more replies each time.
             with suppress(OSError):
                 os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-        self._stats.started = time.monotonic()
-        schedule = zip(self._schedule(), self._transactions(), strict=False)
         descriptors = [session.fileno() for session in self._sessions]
         try:
-            self._run_connections(
-                {descriptor: self._run_connection(descriptor, schedule) for descriptor in descriptors}
-            )
+            self._run_connections(self._connections(descriptors, deadline))
         except Exception as error:
             self._stats.record_error(error)
-        for session in self._sessions:
-            session.close()
-        self._stats.finished = True
+
+    def _connections(self, descriptors: list[int], deadline: float) -> dict[int, Iterator[float]]:
+        schedule = zip(self._schedule(), self._transactions(), strict=False)
+        return {
+            descriptor: self._run_connection(descriptor, schedule, deadline) for descriptor in descriptors
+        }
 
     def stats(self) -> LoadStats:
         """Return a copy of the statistics so far."""
@@ -167,7 +182,7 @@ class WorkloadLoop(threading.Thread):
             yield from [[*begin, *[frame(build()) for build in builders], *commit] for _ in batch]
 
     def _run_connection(
-        self, descriptor: int, schedule: Iterator[tuple[float, list[bytes]]]
+        self, descriptor: int, schedule: Iterator[tuple[float, list[bytes]]], deadline: float
     ) -> Iterator[float]:
         """Run and time transactions from the shared schedule on one connection."""
         # Everything is in local names and in one loop: each call here would slow the fastest server by 2%.
@@ -175,7 +190,7 @@ class WorkloadLoop(threading.Thread):
         write, read, clock, log = os.write, os.read, time.monotonic, math.log
         stats, buckets = self._stats, self._buckets
         known_tails, tail = self._known_tails, self._wire.tail
-        now, deadline = clock(), stats.started + (self._spec["pace"]["seconds"] or math.inf)
+        now = stats.started
         for due, packets in schedule:
             if now >= deadline or due >= deadline:
                 return

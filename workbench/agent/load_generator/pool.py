@@ -48,9 +48,9 @@ class WorkerPool:
             on_traceback,
         )
 
-    def wait(self, seconds: float, stop: bool) -> LoadStats:
+    def wait(self, seconds: float, stop: bool, is_slice: bool = False) -> LoadStats:
         """Return the statistics when the work has finished, or after `seconds`. The first wait starts it."""
-        stats = self._exchange([(seconds, stop)] * len(self._workers))
+        stats = self._exchange([(seconds, stop, is_slice)] * len(self._workers))
         if stats.finished:
             for worker in self._workers:
                 worker.communicate()

@@ -2,7 +2,7 @@
 
 The worker reads its assignment from the first line of its input, connects and replies. Each later line gives
 a time to wait before it replies with its statistics, and whether writers are to stop. The first such line
-starts the work.
+starts the work. A line may instead ask for one slice of a workload, which then runs only for that time.
 """
 
 import json
@@ -54,6 +54,25 @@ def _connect_client(login: Login, tasks: list[ClientTask]) -> TaskClient:
     return WriterClient(login, first) if "writer" in first else TaskClient(login, tasks)
 
 
+def _wait(clients: list[TaskClient | WorkloadLoop], seconds: float, stop: bool) -> None:
+    deadline = time.monotonic() + seconds
+    for client in clients:
+        client.stopping = stop
+        if client.ident is None:
+            client.start()
+    for client in clients:
+        client.join(max(deadline - time.monotonic(), 0))
+
+
+def _run_slice(clients: list[TaskClient | WorkloadLoop], seconds: float, is_last: bool) -> None:
+    [loop] = clients
+    assert isinstance(loop, WorkloadLoop)
+    if seconds:
+        loop.run_slice(seconds)
+    if is_last:
+        loop.finish()
+
+
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     try:
@@ -66,14 +85,8 @@ def main() -> None:
     _reply(LoadStats())
     idle_cpu_seconds = time.process_time()
     for line in sys.stdin:
-        seconds, stop = json.loads(line)
-        deadline = time.monotonic() + seconds
-        for client in clients:
-            client.stopping = stop
-            if client.ident is None:
-                client.start()
-        for client in clients:
-            client.join(max(deadline - time.monotonic(), 0))
+        seconds, stop, is_slice = json.loads(line)
+        (_run_slice if is_slice else _wait)(clients, seconds, stop)
         total = LoadStats.merged([client.stats() for client in clients])
         _reply(replace(total, cpu_seconds=time.process_time() - idle_cpu_seconds))
 

@@ -1,6 +1,7 @@
 """A cache of data directories that trials on one runtime keep for later trials, until the run ends."""
 
 import secrets
+import threading
 from collections.abc import Hashable
 from pathlib import PurePosixPath
 
@@ -14,6 +15,8 @@ class DatadirCache:
     def __init__(self) -> None:
         self.passwords = new_passwords()
         """The passwords of every server that uses the cache, because a data directory holds its accounts."""
+        self.initialising = threading.Lock()
+        """Held while a server gets an empty data directory, so that servers which start together make one."""
         self._names: dict[Hashable, str] = {}
 
     def store(self, key: Hashable, sandbox: Sandbox, data: PurePosixPath) -> bool:

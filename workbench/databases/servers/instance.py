@@ -4,7 +4,7 @@ import signal
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import PurePosixPath
 
 from workbench.agent.session import Login
@@ -99,11 +99,12 @@ class Instance:
         )
         filesystem = self.agent.volume.describe()["filesystem"]
         key = (self.server.software, command, repr(sandbox.volume.options), filesystem)
-        if not (datadir_cache and datadir_cache.copy_to(key, sandbox, self.layout.data)):
-            program = sandbox.start(self.launch.initialise_command, self.log_line, Limits())
-            self._await_success(program, "Initialising the server")
-            if datadir_cache and datadir_cache.store(key, sandbox, self.layout.data):
-                self.initialising_seconds += time.monotonic() - began
+        with datadir_cache.initialising if datadir_cache else nullcontext():
+            if not (datadir_cache and datadir_cache.copy_to(key, sandbox, self.layout.data)):
+                program = sandbox.start(self.launch.initialise_command, self.log_line, Limits())
+                self._await_success(program, "Initialising the server")
+                if datadir_cache and datadir_cache.store(key, sandbox, self.layout.data):
+                    self.initialising_seconds += time.monotonic() - began
         self.start(*self.launch.first_statements)
 
     def start(self, *first_statements: str) -> float:

@@ -7,6 +7,7 @@ from workbench.model.records import Status
 from workbench.model.units import format_count
 from workbench.results.advice.decision import Candidate, Decision
 from workbench.results.advice.limits import LimitOutcome
+from workbench.results.advice.precision import describe_precision
 from workbench.results.advice.recommendation import Action, Recommendation, favoured_by_page_cache
 from workbench.results.advice.verdict import better_but_too_close
 from workbench.results.formatting import format_range, join_with_and, rough_number, truncate_list
@@ -18,7 +19,11 @@ def confidence(decision: Decision, recommendation: Recommendation) -> list[str]:
     """Return short paragraphs on the repeats, the limits, close rivals, the page cache and the data."""
     comparison, subject = decision.comparison, recommendation.subject
     paragraphs = (
-        [_describe_repeats(comparison), *(_describe_significance(decision, subject) if subject else ())],
+        [
+            _describe_repeats(comparison),
+            describe_precision(comparison),
+            *(_describe_significance(decision, subject) if subject else ()),
+        ],
         _describe_limits(decision, subject) if subject and decision.limits else (),
         _describe_rivals(decision, subject) if subject and recommendation.action is Action.CHANGE else (),
         _describe_page_cache(decision, subject) if subject else (),
@@ -55,7 +60,9 @@ def _describe_significance(decision: Decision, subject: Candidate) -> Iterator[s
         if difference.is_convincing(figure.scatter)
     ]
     topic = f"The difference in {figure.phrase}"
-    if differences and not clear:
+    if differences and all(shares := [difference.same_within or 0 for difference in differences.values()]):
+        yield f"The {figure.phrase} is the same within {max(shares):.0%}."
+    elif differences and not clear:
         yield f"{topic} is too small to tell from chance."
     elif len(clear) < len(differences):
         yield f"{topic} is clear only {choices.describe(*clear)}."

@@ -1,8 +1,10 @@
 """The limits that a variant must keep to be chosen. A limit is kept, broken, or too close to call."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 from workbench.model.errors import BadInput
 from workbench.model.figure import SHARE, Figure
@@ -10,10 +12,19 @@ from workbench.model.units import format_count
 from workbench.results.formatting import EstimateUnit, format_unmarked
 from workbench.results.projection.estimates import Projection
 from workbench.results.statistics.comparison import Comparison
-from workbench.results.statistics.significance import lie_on_one_side
+from workbench.results.statistics.confidence_sequence import PooledNoise, confidence_interval, values_needed
+from workbench.results.statistics.difference_test import paired_series
+from workbench.results.statistics.pairing import log_ratio
+from workbench.results.statistics.significance import exceed_scatter
 from workbench.results.statistics.variant_results import Spread, VariantResult
 
-_MOST_USEFUL_REPEATS = 20
+_RISK = 0.1
+"""The two-sided risk, which gives a 5% risk of ever reporting a broken limit as kept.
+
+It is not divided among the variants. A choice must keep a limit under all conditions, so more comparisons
+only make it harder to pass.
+"""
+_FIRST_USEFUL_REPEATS, _MOST_USEFUL_REPEATS = 4, 20
 _LARGE_GAP = 0.2  # if a larger gap is too close to call, the finding also gives the repeats' range
 
 
@@ -45,11 +56,29 @@ class LimitCheck:
     """What would decide a result that is too close to call."""
     repeats: int = 0
     """How many more repeats would decide the result, or 0 if repeats cannot."""
+    is_proven: bool = False
+    """Whether more repeats cannot change the outcome, because the confidence interval has decided it."""
 
     @property
     def severity(self) -> tuple[int, float]:
         """A sort key that is larger for a worse result."""
         return list(LimitOutcome).index(self.outcome), self.excess
+
+
+class _Distances(NamedTuple):
+    """How far each repeat lies above a limit's bound, as logarithms."""
+
+    values: Sequence[float]
+    centre: float
+    scatter: float
+    noise: PooledNoise
+
+    @property
+    def pass_test(self) -> bool:
+        """Whether the confidence interval lies on one side of the bound. A size needs no test."""
+        if not self.scatter:
+            return min(self.values) >= 0 or max(self.values) <= 0
+        return confidence_interval(self.values, _RISK, self.noise).including(self.centre).excludes(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,15 +155,9 @@ class Limit:
             return LimitCheck(variant, LimitOutcome.UNKNOWN, finding)
         if value is None:
             return LimitCheck(variant, LimitOutcome.UNKNOWN, f"its {figure.phrase} is {variant.text(figure)}")
-        bound, margin = self._bound(baseline_value), comparison.margin(variant, figure)
-        if self.is_relative and baseline:
-            margin = math.hypot(margin, comparison.margin(baseline, figure))
-        is_exact = self.is_relative and variant is baseline
-        by_ranks = is_exact or self._is_decided_by_ranks(variant, value > bound, comparison)
-        if by_ranks is not None:
-            # If the rank test is inconclusive, widen the margin so that it takes twice the repeats to decide.
-            margin = 0 if by_ranks else max(margin, math.sqrt(2) * _relative_gap(value, bound))
-        return self._compare_with_bound(variant, value, bound, margin, is_exact, comparison)
+        if self.is_relative and (difference := comparison.difference(variant, figure)) and difference.ratio:
+            baseline_value = value / difference.ratio  # what the baseline gave beside this variant
+        return self._compare_with_bound(variant, value, self._bound(baseline_value), comparison)
 
     def bound_for(self, variant: VariantResult, comparison: Comparison) -> float | None:
         """Return the value that the variant must keep to, or None if the limit cannot be checked."""
@@ -154,59 +177,57 @@ class Limit:
         judged = (variant, comparison.baseline_of(variant) if self.is_relative else None)
         return [spread for result in judged if result and (spread := result.spread(self.deciding_figure))]
 
-    def _is_decided_by_ranks(
-        self, variant: VariantResult, is_above: bool, comparison: Comparison
-    ) -> bool | None:
-        """Return whether a rank test shows on which side of the bound the variant lies.
-
-        The test is used only if there is an outlier, which would distort the t-interval. Return None if there
-        is no outlier, or if there are too few repeats for the test.
-        """
-        if not comparison.has_outlier(variant, self.deciding_figure):
-            return None
-        spread, *baseline_spreads = self._spreads(variant, comparison)
-        bounds = (
-            [self._bound(value) for value in baseline_spreads[0].values] if baseline_spreads else self.amount
-        )
-        return lie_on_one_side(spread.values, bounds, is_above)
+    def _distances(
+        self, variant: VariantResult, value: float, bound: float, comparison: Comparison
+    ) -> _Distances:
+        figure, peers = self.deciding_figure, comparison.peers_of(variant)
+        centre = log_ratio(value, bound)
+        if self.is_relative and (difference := comparison.difference(variant, figure)):
+            allowed = log_ratio(self._bound(1), 1)
+            values = [one - allowed for one in difference.log_ratios]
+            return _Distances(values, centre, figure.scatter, PooledNoise.of(paired_series(peers, figure)))
+        series = {peer: [log_ratio(one.value, bound) for one in peer.measurements(figure)] for peer in peers}
+        # A figure's `scatter` applies to the ratio of two trials, each of which adds half of the variance.
+        scatter = math.expm1(math.log1p(figure.scatter) / math.sqrt(2))
+        return _Distances(series[variant], centre, scatter, PooledNoise.of(series.values()))
 
     def _compare_with_bound(
-        self,
-        variant: VariantResult,
-        value: float,
-        bound: float,
-        margin: float,
-        is_exact: bool,
-        comparison: Comparison,
+        self, variant: VariantResult, value: float, bound: float, comparison: Comparison
     ) -> LimitCheck:
         figure = self.deciding_figure
         excess = (figure.sort_key(value) - figure.sort_key(bound)) / (abs(bound) or abs(value) or 1)
-        gap = _relative_gap(value, bound)
-        value_text = format_unmarked(figure.unit, value)
-        bound_text = self._format_bound(bound)
+        value_text, bound_text = format_unmarked(figure.unit, value), self._format_bound(bound)
         amount = f"about {value_text}" if isinstance(figure.unit, EstimateUnit) else value_text
         statement = f"its {figure.phrase} {'would be' if figure.is_estimate else 'is'} {amount}"
-        if gap < margin:
-            remedy, repeats = _remedy_for_close_call(
-                variant, figure, margin / gap if gap else math.inf, comparison
-            )
-            finding = f"{statement} against a limit of {bound_text}, which is too close to call"
-            widest = max(self._spreads(variant, comparison), key=lambda spread: spread.high - spread.low)
-            if gap > _LARGE_GAP and widest.low < widest.high:
-                whose = "its" if widest is variant.spread(figure) else "the baseline's"
-                low, high = figure.format(widest.low), figure.format(widest.high)
-                finding += f": {whose} repeats range from {low} to {high}"
-            return LimitCheck(variant, LimitOutcome.TOO_CLOSE, finding, value, bound, excess, remedy, repeats)
-        if gap < figure.model_error and not is_exact:
-            finding = (
-                f"{statement} against a limit of {bound_text}, which is within the error of a projection"
-            )
-            remedy = "A run on more of production's rows would settle it."
-            return LimitCheck(variant, LimitOutcome.TOO_CLOSE, finding, value, bound, excess, remedy)
+        finding = f"{statement} against a limit of {bound_text}"
+        check = LimitCheck(variant, LimitOutcome.TOO_CLOSE, finding, value, bound, excess, is_proven=True)
+        if not (self.is_relative and variant is comparison.baseline_of(variant)):
+            distances = self._distances(variant, value, bound, comparison)
+            check = replace(check, is_proven=distances.pass_test)
+            if not (check.is_proven or exceed_scatter(distances.values, distances.scatter)):
+                return self._within_noise(check, distances, comparison)
+            if abs(distances.centre) < figure.model_error:
+                return replace(
+                    check,
+                    finding=f"{finding}, which is within the error of a projection",
+                    remedy="A run on more of production's rows would settle it.",
+                )
         if excess > 0 and value_text == bound_text:  # rounding would hide the difference
             statement = f"its {figure.phrase} is {excess:.1%} beyond the limit"
         outcome = LimitOutcome.BROKEN if excess > 0 else LimitOutcome.KEPT
-        return LimitCheck(variant, outcome, f"{statement}; the limit is {bound_text}", value, bound, excess)
+        return replace(check, outcome=outcome, finding=f"{statement}; the limit is {bound_text}")
+
+    def _within_noise(self, check: LimitCheck, distances: _Distances, comparison: Comparison) -> LimitCheck:
+        """Complete the check of a limit that lies within the measurement error."""
+        figure, spreads = self.deciding_figure, self._spreads(check.variant, comparison)
+        finding = f"{check.finding}, which is too close to call"
+        widest = max(spreads, key=lambda spread: spread.high - spread.low)
+        if abs(distances.centre) > _LARGE_GAP and widest.low < widest.high:
+            whose = "its" if widest is spreads[0] else "the baseline's"
+            low, high = figure.format(widest.low), figure.format(widest.high)
+            finding += f": {whose} repeats range from {low} to {high}"
+        remedy, repeats = _remedy_for_close_call(distances, any(spread.outliers for spread in spreads))
+        return replace(check, finding=finding, remedy=remedy, repeats=repeats)
 
     def _format_bound(self, bound: float) -> str:
         """Format a bound. An amount that the user typed is shown exactly, not rounded like an estimate."""
@@ -215,24 +236,16 @@ class Limit:
         return self.figure.unit.format_exactly(bound)
 
 
-def _relative_gap(value: float, bound: float) -> float:
-    if min(value, bound) > 0:
-        return abs(math.log(value / bound))
-    return abs(value - bound) / (abs(bound) or abs(value) or 1)
-
-
-def _remedy_for_close_call(
-    variant: VariantResult, figure: Figure, shrink_factor: float, comparison: Comparison
-) -> tuple[str, int]:
-    """Return how to shrink the margin of error by a factor, and how many more repeats that takes."""
-    pair = (variant, comparison.baseline_of(variant) or variant)
-    done = min(len(spread.values) for result in pair if (spread := result.spread(figure)))
-    if done == 1:
-        return "One run cannot tell. Add 2 repeats to see how much the figure varies.", 2
-    spreads = (spread for result in pair if (spread := result.spread(figure)))
-    if done < _MOST_USEFUL_REPEATS / 2 and any(spread.outliers for spread in spreads):
+def _remedy_for_close_call(distances: _Distances, has_outlier: bool) -> tuple[str, int]:
+    """Return how to decide a limit that lies within the measurement error, and the repeats that it takes."""
+    done = len(distances.values)
+    if done <= 2:
+        runs, more = "One run" if done == 1 else "Two runs", _FIRST_USEFUL_REPEATS - done
+        return f"{runs} cannot tell. Add {more} repeats to see how much the figure varies.", more
+    most = done + _MOST_USEFUL_REPEATS
+    needed = values_needed(distances.values, _RISK, distances.noise, abs(distances.centre), most)
+    if has_outlier and done < _MOST_USEFUL_REPEATS / 2 and not 0 < needed <= 2 * done:
         return f"One repeat lies far from the others. Add {done} repeats, so that it counts for less.", done
-    if (needed := done * shrink_factor**2) > done + _MOST_USEFUL_REPEATS:
+    if not needed:
         return "Repeats are unlikely to settle so small a gap. Make the step longer, or move the limit.", 0
-    more = max(math.ceil(needed) - done, 1)
-    return f"About {format_count(more, 'more repeat')} would settle it.", more
+    return f"About {format_count(needed - done, 'more repeat')} would settle it.", needed - done

@@ -7,7 +7,7 @@ from workbench.model.figure import Figure
 from workbench.results.advice.decision import Candidate, Decision
 from workbench.results.advice.limits import OUTCOME_TONES, Limit, LimitOutcome
 from workbench.results.figures import headlines_of
-from workbench.results.statistics.significance import LEAST_CHANGE, Difference, Support
+from workbench.results.statistics.significance import LEAST_CHANGE, NOT_KNOWN, Difference, Support
 from workbench.results.statistics.variant_results import VariantResult
 from workbench.steps.backup import BACKUP_RATIO
 from workbench.steps.load import SIZE_IN_USE
@@ -40,19 +40,32 @@ class TradeOff(NamedTuple):
 
     @property
     def change(self) -> str:
-        """The change in the words that a limit uses, such as `12% worse`."""
+        """The change with its interval, such as `12% worse, 9% to 15%` or `the same within 3%`."""
         if not (difference := self.difference):
             return ""
-        if difference.size < LEAST_CHANGE:
-            return "the same"
+        if difference.same_within:
+            return f"the same within {difference.same_within:.0%}"
+        if difference.is_unclear:
+            return f"{NOT_KNOWN}, {self.range_text}" if self.range_text else f"{self.amount}, may be chance"
+        return ", ".join(filter(None, (self.amount, self.range_text)))
+
+    @property
+    def amount(self) -> str:
+        """The change in the words that a limit uses, such as `12% worse`."""
+        if not (difference := self.difference) or difference.size < LEAST_CHANGE:
+            return "about the same"
         direction = "better" if difference.is_better else "worse"
-        ratio = difference.ratio
-        qualifier = ", may be chance" if difference.support is Support.UNCLEAR else ""
-        if ratio is None:
-            return direction + qualifier
-        decimals = 1 if ratio < 10 else 0
-        amount = f"{ratio:.{decimals}f}×" if ratio >= 2 else f"{abs(ratio - 1):.0%}"
-        return f"{amount} {direction}{qualifier}"
+        return direction if difference.ratio is None else f"{_magnitude(difference.ratio)} {direction}"
+
+    @property
+    def range_text(self) -> str:
+        """The interval, such as `9% to 15%` or `8% better to 31% worse`. Empty if there is none."""
+        if not self.difference or not self.difference.range_text or not self.difference.interval:
+            return ""
+        best, worst = sorted(self.difference.interval, key=self.figure.sort_key)
+        if self.difference.support is not Support.CLEAR and min(best, worst) < 1 < max(best, worst):
+            return f"{_magnitude(best)} better to {_magnitude(worst)} worse"
+        return " to ".join(map(_magnitude, sorted((best, worst), key=lambda end: abs(end - 1))))
 
     @property
     def tone(self) -> str:
@@ -77,6 +90,10 @@ class TradeOff(NamedTuple):
     @property
     def size(self) -> float:
         return self.difference.size if self.difference else 0
+
+
+def _magnitude(ratio: float) -> str:
+    return f"{ratio:.{1 if ratio < 10 else 0}f}×" if ratio >= 2 else f"{abs(ratio - 1):.0%}"
 
 
 def trade_offs(decision: Decision, candidate: Candidate) -> list[TradeOff]:

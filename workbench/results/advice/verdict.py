@@ -48,9 +48,8 @@ def verdict(decision: Decision, mentions_one_run: bool = True) -> str:
             f"By {criterion}, {_subject_name(decision, chosen)} has the best median: "
             f"{_join_clauses(value, against)}. "
         )
-        text += (
-            _describe_mixed_result(decision, runner_up, chosen)
-            or f"There is no clear difference between it and {runner_up.label}."
+        text += _describe_mixed_result(decision, runner_up, chosen) or _describe_tie(
+            decision, chosen, runner_up
         )
     else:
         leads = list(decision.differences(chosen, runner_up.choice, figure).values())
@@ -82,9 +81,12 @@ def describe_against(other: str, differences: list[Difference]) -> str:
     """Return a phrase such as "−46% against InnoDB", where `other` is the label to compare with."""
     if not differences:
         return ""
-    if all(difference.support is Support.UNCLEAR for difference in differences):
+    if all(difference.same_within for difference in differences):
+        return f"the same as {other} within {max(one.same_within or 0 for one in differences):.0%}"
+    if all(difference.is_unclear for difference in differences):
         return f"with no clear difference from {other}"
-    return f"{format_changes(differences)} against {other}"
+    interval = differences[0].range_text if len(differences) == 1 else ""
+    return f"{format_changes(differences)} against {other}{f' ({interval})' if interval else ''}"
 
 
 def format_changes(differences: Iterable[Difference]) -> str:
@@ -130,6 +132,13 @@ def _describe_mixed_result(decision: Decision, loser: Candidate, winner: Candida
     describe = decision.comparison.choices.describe
     losses = f", and worse {describe(*worse)}" if worse else ""
     return f"{loser.label} is better {describe(*better)}{losses}." if better else ""
+
+
+def _describe_tie(decision: Decision, chosen: Candidate, runner_up: Candidate) -> str:
+    differences = decision.differences(runner_up, chosen.choice, decision.deciding_figure).values()
+    if all(shares := [difference.same_within or 0 for difference in differences]) and shares:
+        return f"{runner_up.label} is the same within {max(shares):.0%}."
+    return f"There is no clear difference between it and {runner_up.label}."
 
 
 def _too_close_candidates(decision: Decision) -> list[Candidate]:
@@ -228,7 +237,8 @@ def _describe_gains_and_costs(decision: Decision, candidate: Candidate) -> Itera
     rows = [row for row in trade_offs(decision, candidate) if row.figure is not decision.deciding_figure]
     costs, gains = (
         [
-            f"{row.change} in {row.figure.phrase} {row.conditions}".strip()
+            f"{row.amount} in {row.figure.phrase} {row.conditions}".strip()
+            + (f" ({row.range_text})" if row.range_text else "")
             for row in rows
             if row.is_notable and row.tone == tone
         ]

@@ -124,6 +124,9 @@ def _variant(advice: Advice, variant: VariantResult) -> dict[str, Any]:
             **asdict(spread),
             "outliers": spread.outliers,
             "ratio": difference.ratio if difference else None,
+            "interval": difference.interval if difference else None,
+            "same_within": difference.same_within if difference else None,
+            "pairs": len(difference.log_ratios) if difference else None,
             "support": difference.support if difference else None,
         }
     return {

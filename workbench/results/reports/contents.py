@@ -1,5 +1,6 @@
 """The contents of a report, in order: a first page for a manager, the figures, and how they were measured."""
 
+import json
 from collections.abc import Iterator
 
 from workbench.model.figure import Figure
@@ -166,7 +167,7 @@ def _results(advice: Advice) -> Iterator[Block]:
 def _results_table(comparison: Comparison, figures: list[Figure], priority: Figure) -> TableBlock:
     header = [
         TableCell(
-            figure.title, figure.direction.lower(), tooltip=figure.help, data={"better": figure.better or ""}
+            figure.title, figure.direction.lower(), tooltip=figure.help, data=_test_data(comparison, figure)
         )
         for figure in figures
     ]
@@ -176,6 +177,18 @@ def _results_table(comparison: Comparison, figures: list[Figure], priority: Figu
         for variant in variants
     ]
     return TableBlock([TableCell("Variant"), *header], rows, has_numbers=True)
+
+
+def _test_data(comparison: Comparison, figure: Figure) -> dict[str, float | str]:
+    """Return what the HTML report's script needs to test a figure against another baseline."""
+    test = comparison.test_of(figure)
+    fields = {
+        "better": figure.better,
+        "scatter": figure.scatter,
+        "risk": test.risk,
+        "same": test.same_within,
+    }
+    return {"test": json.dumps(fields | test.noise._asdict())}
 
 
 def _label_cell(comparison: Comparison, variant: VariantResult) -> TableCell:
@@ -193,12 +206,11 @@ def _label_cell(comparison: Comparison, variant: VariantResult) -> TableCell:
 def _figure_cell(comparison: Comparison, variant: VariantResult, figure: Figure) -> TableCell:
     if not (spread := variant.spread(figure)):
         return TableCell(variant.text(figure))
-    interval = comparison.interval(variant, figure)
     return TableCell(
         f"{variant.text(figure)}*" if spread.outliers else variant.text(figure),
         *comparison.annotation(variant, figure),
         tooltip=f"Repeats: {', '.join(map(figure.format, spread.values))}",
-        data={"value": spread.median} | (interval._asdict() if interval else {}),
+        data={"value": spread.median, "measurements": json.dumps(variant.measurements(figure))},
     )
 
 

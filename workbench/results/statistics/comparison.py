@@ -1,6 +1,5 @@
 """The comparison of a run's variants with a baseline, from which every table, chart and verdict is made."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,15 +10,10 @@ from workbench.model.records import Goal, Run, Status
 from workbench.model.units import format_bytes, format_count
 from workbench.results.figures import sections_of
 from workbench.results.statistics.choices import Choice, Choices, Conditions
+from workbench.results.statistics.difference_test import DifferenceTest
 from workbench.results.statistics.facets import Facet, facets_of
-from workbench.results.statistics.significance import (
-    Difference,
-    Interval,
-    Support,
-    intervals,
-    relative_margins,
-    support_of,
-)
+from workbench.results.statistics.fixed_sample import Interval, intervals
+from workbench.results.statistics.significance import SAME_WITHIN, Difference, Support
 from workbench.results.statistics.variant_results import VariantResult, results_by_variant
 from workbench.steps.load import SIZE, SIZE_IN_USE
 
@@ -38,8 +32,10 @@ class Comparison:
     grouping: Facet | None = None
     baseline_competes: bool = True
     """Whether the baseline can win. If not, it is shown only as the reference for the other variants."""
-    _intervals: dict[Figure, dict[int, Interval | None]] = field(default_factory=dict)
-    _margins: dict[tuple[Figure, Conditions], dict[int, float | None]] = field(default_factory=dict)
+    _tests: dict[Figure, DifferenceTest] = field(default_factory=dict)
+    _differences: dict[tuple[VariantResult, Figure, VariantResult], Difference | None] = field(
+        default_factory=dict
+    )
     choices: Choices = field(kw_only=True)
 
     @classmethod
@@ -195,41 +191,24 @@ class Comparison:
         raise BadInput(f'This run has no variant "{name}". Give a number or a label:{listing}')
 
     def interval(self, variant: VariantResult, figure: Figure) -> Interval | None:
-        """Return the confidence interval of a variant's figure, or None without repeats.
-
-        Hidden variants take part in the calculation, so that filtering cannot make a difference significant.
-        """
-        if figure not in self._intervals:
-            values = {
-                result.index: spread.values
-                for result in self.all_variants
-                if (spread := result.spread(figure))
-            }
-            self._intervals[figure] = dict(zip(values, intervals(list(values.values())), strict=True))
-        return self._intervals[figure].get(variant.index)
+        """Return the t-interval of a variant's own figure for a fixed number of repeats, or None for one."""
+        values = {result: spread.values for result in self.all_variants if (spread := result.spread(figure))}
+        return dict(zip(values, intervals(list(values.values())), strict=True)).get(variant)
 
     @cached_property
     def _all_by_conditions(self) -> dict[Conditions, list[VariantResult]]:
         return self.by_conditions(self.all_variants)
 
-    def has_outlier(self, variant: VariantResult, figure: Figure) -> bool:
-        """Return whether any variant that ran under the same conditions has an outlier in this figure."""
-        peers = self._all_by_conditions[self.choices.conditions_of(variant)]
-        return any(spread.outliers for result in peers if (spread := result.spread(figure)))
+    def peers_of(self, variant: VariantResult) -> list[VariantResult]:
+        """Return all variants, shown or hidden, that ran under the same conditions as this one."""
+        return self._all_by_conditions[self.choices.conditions_of(variant)]
 
-    def margin(self, variant: VariantResult, figure: Figure) -> float:
-        """Return the margin of error of the logarithm of a variant's figure.
-
-        The margin is estimated from all the variants that ran under the same conditions.
-        """
-        key = figure, self.choices.conditions_of(variant)
-        if key not in self._margins:
-            peers = self._all_by_conditions[key[1]]
-            values = {result.index: spread.values for result in peers if (spread := result.spread(figure))}
-            self._margins[key] = dict(zip(values, relative_margins(list(values.values())), strict=True))
-        margin = self._margins[key].get(variant.index)
-        # A figure's `scatter` applies to the ratio of two trials, each of which adds half of the variance.
-        return math.log1p(figure.scatter) / math.sqrt(2) if margin is None else margin
+    def test_of(self, figure: Figure) -> DifferenceTest:
+        """Return the test for a figure. It counts hidden variants, so filtering cannot change a result."""
+        if figure not in self._tests:
+            same_within = max(SAME_WITHIN, 2 * (self.run.precision or 0))
+            self._tests[figure] = DifferenceTest.of(figure, self._all_by_conditions.values(), same_within)
+        return self._tests[figure]
 
     def difference(
         self, variant: VariantResult, figure: Figure, other: VariantResult | None = None
@@ -238,14 +217,11 @@ class Comparison:
 
         By default, `other` is the baseline under the same conditions.
         """
-        if not (other := other or self.baseline_of(variant)):
+        if not (other := other or self.baseline_of(variant)) or variant is other:
             return None
-        value, reference = variant.median(figure), other.median(figure)
-        if variant is other or value is None or reference is None:
-            return None
-        support = support_of(value, reference, self.interval(variant, figure), self.interval(other, figure))
-        is_better = figure.sort_key(value) < figure.sort_key(reference) if figure.better else None
-        return Difference(value, reference, support, is_better)
+        if (key := (variant, figure, other)) not in self._differences:
+            self._differences[key] = self.test_of(figure).difference(variant, other)
+        return self._differences[key]
 
     def annotation(self, variant: VariantResult, figure: Figure) -> tuple[str, str]:
         """Return the text to show beside a variant's figure, and the role of that text's colour."""

@@ -7,9 +7,10 @@ from functools import cached_property
 from statistics import median
 
 from workbench.model.figure import NOT_MEASURED, SECONDS, Figure
-from workbench.model.records import Run, Status, Trial
+from workbench.model.records import PART, Run, Status, Trial
 from workbench.model.variant import Variant
 from workbench.results.formatting import format_unmarked
+from workbench.results.statistics.pairing import Measurement
 from workbench.steps import workloads_of
 from workbench.steps.backup import BACKUP_SIZE, BACKUP_TIME, BackupResult, restore_of
 from workbench.steps.restore import RESTART_TIME
@@ -100,6 +101,7 @@ class VariantResult:
     colour: str
     trials: tuple[Trial, ...]
     _spreads: dict[Figure, Spread | None] = field(default_factory=dict)
+    _measurements: dict[Figure, list[Measurement]] = field(default_factory=dict)
 
     @property
     def index(self) -> int:
@@ -134,9 +136,20 @@ class VariantResult:
     def spread(self, figure: Figure) -> Spread | None:
         """Return a figure's values over the repeats, or None if it was not measured or not verified."""
         if figure not in self._spreads:
-            values = [value for trial in self.usable_trials if (value := figure.of(trial)) is not None]
-            self._spreads[figure] = Spread.of(values) if values and not self._is_void(figure) else None
+            values = [measurement.value for measurement in self.measurements(figure)]
+            self._spreads[figure] = Spread.of(values) if values else None
         return self._spreads[figure]
+
+    def measurements(self, figure: Figure) -> list[Measurement]:
+        """Return the values of `spread`, each with the round in which it was measured."""
+        if figure not in self._measurements:
+            part = self.axes.get(PART, "")  # each of the runs that were combined has its own rounds
+            self._measurements[figure] = [
+                Measurement(value, None if trial.round is None else f"{part} {trial.round}")
+                for trial in (() if self._is_void(figure) else self.usable_trials)
+                if (value := figure.of(trial)) is not None
+            ]
+        return self._measurements[figure]
 
     def median(self, figure: Figure) -> float | None:
         return spread.median if (spread := self.spread(figure)) else None

@@ -40,10 +40,13 @@ class FixedWork(ABC):
         finish: Callable[[], float] = lambda: 0,
     ) -> Result:
         """Run and check the work, and return the result with the measurements filled in."""
-        if self.cold:
-            context.restart_cold()
-        context.progress("Waiting for writes to settle" if self.writes else "Connecting")
-        context.meter.connect(self.clients(context.threads, context.dataset_folder), self.session)
+        with context.turns.untimed():
+            if self.cold:
+                context.restart_cold()
+            context.progress("Waiting for writes to settle" if self.writes else "Connecting")
+            context.meter.connect(self.clients(context.threads, context.dataset_folder), self.session)
+            if self.writes and context.turns.size > 1:  # or this server would write during another's turn
+                context.meter.settle(briefly=True)
         result, stats = context.meter.measure(
             result,
             self.cold,
@@ -52,5 +55,6 @@ class FixedWork(ABC):
             writes=self.writes,
             finish=finish,
         )
-        context.progress("Checking", 1)
-        return replace(result, answer=self.check(context.instance, stats))
+        with context.turns.untimed():
+            context.progress("Checking", 1)
+            return replace(result, answer=self.check(context.instance, stats))

@@ -49,6 +49,8 @@ class ServerGauges(NamedTuple):
 
 
 _NO_GAUGES = ServerGauges()
+RunClients = Callable[[str, float, Callable[[LoadStats], None]], LoadStats]
+"""A function that runs the connected clients, with the arguments of `Meter.run`."""
 
 
 class Meter:
@@ -85,11 +87,13 @@ class Meter:
         gauges: Callable[[LoadStats], ServerGauges] = lambda stats: _NO_GAUGES,
         writes: bool = True,
         finish: Callable[[], float] = lambda: 0,
+        run_clients: RunClients | None = None,
     ) -> tuple[Result, LoadStats]:
         """Run the work of the connected clients, and return the result with the measurements filled in.
 
         The context manager `beside` is held while the clients run. `finish` runs after them, and returns
         seconds to add to the step's time. Without `writes`, nothing settles and no writes are counted.
+        `run_clients` replaces the method `run`, for clients that pause while other trials work.
         """
         name, instance, server = result.name, self._instance, self._instance.server
         if writes:
@@ -110,7 +114,7 @@ class Meter:
 
         began, foreign_before = self._timer.monotonic(), self._foreign_cpu_seconds()
         with beside():
-            stats = self.run(name, limit_seconds, sample)
+            stats = (run_clients or self.run)(name, limit_seconds, sample)
         finishing_seconds = finish()
         settling_began = self._timer.monotonic()
         settled = self.settle(lambda now: sample(stats, now)) if writes else None
@@ -141,7 +145,7 @@ class Meter:
             settled=settled,
             settle_seconds=settle_seconds,
             client_cpu_seconds=stats.cpu_seconds,
-            foreign_cores=foreign_cores,
+            foreign_cores=None if run_clients else foreign_cores,
             latency_seconds=latency_seconds | {"max": stats.slowest_seconds},
             counters={key: change for key, change in moved.items() if change},
         )
@@ -214,9 +218,9 @@ class Meter:
         """Note an event, such as a checkpoint, in the next sample."""
         self._marks.append(event)
 
-    def load_stats(self, step: str, seconds: float, stop: bool = False) -> LoadStats:
+    def load_stats(self, step: str, seconds: float, stop: bool = False, is_slice: bool = False) -> LoadStats:
         """Return what the clients have done, once they have finished or after this many seconds."""
-        stats = LoadStats.from_message(self._agent.service.await_load(seconds=seconds, stop=stop))
+        stats = LoadStats.from_message(self._agent.service.await_load(seconds, stop, is_slice))
         if stats.error:
             message = f"The step {step} failed: {stats.error}"
             raise StatementRefused(message, stats.error_number) if stats.error_number else Failure(message)
@@ -245,12 +249,8 @@ class Meter:
         stop: bool = False,
     ) -> LoadStats:
         """Wait until the clients have finished. Clients that write without end finish only with `stop`."""
-        message = (
-            f"The step {name} passed its time limit of {format_duration(limit_seconds)}. "
-            f"Raise time_limit_seconds under [step.{name}], or use fewer rows."
-        )
         stats, pause_seconds = LoadStats(), SAMPLE_SECONDS
-        with self._agent.within(limit_seconds, message):
+        with self.within_limit(name, limit_seconds):
             sample(stats)
             while not stats.finished:
                 stats, began = self.load_stats(name, pause_seconds, stop), self._timer.monotonic()
@@ -260,6 +260,16 @@ class Meter:
                     max(SAMPLE_SECONDS, 10 * (self._timer.monotonic() - began)), _LONGEST_PAUSE_SECONDS
                 )
         return stats
+
+    def within_limit(
+        self, name: str, limit_seconds: float, spent_seconds: float = 0
+    ) -> AbstractContextManager[None]:
+        """Return a context in which the step fails once it has passed its time limit."""
+        message = (
+            f"The step {name} passed its time limit of {format_duration(limit_seconds)}. "
+            f"Raise time_limit_seconds under [step.{name}], or use fewer rows."
+        )
+        return self._agent.within(limit_seconds - spent_seconds, message)
 
     def settle(self, sample: Callable[[Reading], None] = lambda reading: None, briefly: bool = False) -> bool:
         """Wait until the engine has nothing pending and has stopped writing. Return False at the limit.

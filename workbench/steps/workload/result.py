@@ -26,6 +26,8 @@ class Traffic:
     long_read_scans: int | None = None
     cached_shares: dict[str, float] | None = None
     plan: str | None = None
+    slices: int | None = None
+    """The number of slices, if the workload alternated with those of the round's other trials."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class WorkloadResult(StepResult):
                 f"{format_count(traffic.connections, 'connection')}, "
                 f"and retried {format_count(self.retries or 0, 'deadlock')}."
             )
+            if traffic.slices:
+                yield f"It ran in {format_count(traffic.slices, 'slice')}, in turn with its round's other trials."
             if traffic.long_read_scans is not None:
                 yield (
                     f"The long read finished {format_count(traffic.long_read_scans, 'scan')} "
