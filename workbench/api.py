@@ -101,8 +101,8 @@ def run(plan: Plan, listener: Listener | None = None, *, controls: Controls | No
     `listener` is called with each `Event`, from the threads that do the work, so it should return quickly.
     With `controls`, the listener or another thread can pause or stop the run, or add trials to it.
 
-    An experiment with a `time_budget` begins with a pilot trial, before there is a run to return. If the
-    pilot fails, this raises `Failure`, and if it is stopped, `Cancelled`.
+    An experiment with a `time_budget` and no `precision` begins with a pilot trial, before there is a run to
+    return. If the pilot fails, this raises `Failure`, and if it is stopped, `Cancelled`.
     """
     return runner.execute(plan, plan.runtime or choose_runtime(), listener or _ignore, controls or Controls())
 

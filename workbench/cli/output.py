@@ -44,7 +44,12 @@ def print_plan(plan: Plan) -> None:
         f"on {experiment.dataset.title}"
         f", each needing about {format_bytes(estimated_disk_bytes(experiment))} of disk."
     )
-    if seconds := experiment.time_budget_seconds:
+    if experiment.precision and (seconds := experiment.measuring_budget_seconds):
+        stdout.print(
+            f"Repeats will be added until the timings are known within {experiment.precision * 100:g}%, "
+            f"for up to {format_duration(seconds)}."
+        )
+    elif seconds := experiment.time_budget_seconds:
         stdout.print(f"A pilot trial will size the dataset for a run of {format_duration(seconds)}.")
     stdout.print(f"Servers: {plan.server_titles}")
     for line in plan.runtime_descriptions:

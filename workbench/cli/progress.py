@@ -9,7 +9,9 @@ from workbench.model.figure import NOT_MEASURED
 from workbench.model.records import Run, Status, Trial
 from workbench.model.step_result import StepResult
 from workbench.model.units import format_duration
+from workbench.results.advice.precision import timings_of
 from workbench.results.figures import figures_of
+from workbench.results.statistics.comparison import Comparison
 
 
 class TerminalProgress(Progress):
@@ -35,6 +37,7 @@ class TerminalProgress(Progress):
         self._installing = self.add_task("", total=None, visible=False)
         self._trial_tasks: dict[int, TaskID] = {}
         self._time_left = ""
+        self._printed_repeats: dict[int, int] = {}
         self._printed_tenth: int | None = None
 
     def __call__(self, event: events.Event) -> None:
@@ -44,14 +47,15 @@ class TerminalProgress(Progress):
                     print_sql(run.sql)
                 added = run.trials[len(self._run.trials) :] if self._run else ()
                 self._run = run
-                for trial in added:
+                for trial in () if run.precision else added:
                     stdout.print(f"Added a trial: {trial.label}, repeat {trial.repeat}")
                 if added and self._trial_tasks:
                     self._update_overall(run)
             case events.TrialChanged(trial):
                 self._trial_changed(trial)
             case events.TimeLeft(seconds):
-                self._time_left = f", about {format_duration(seconds)} left"
+                how = "up to" if self._run and self._run.precision else "about"
+                self._time_left = f", {how} {format_duration(seconds)} left"
                 if self._run and self._trial_tasks:
                     self._update_overall(self._run)
             case events.Progress(text, None):
@@ -80,8 +84,11 @@ class TerminalProgress(Progress):
         assert self._run
         earlier = self._run.trials[trial.position]
         self._run = self._run.with_trial(trial)
-        for step in trial.steps[len(earlier.steps) :] if trial.status is Status.RUNNING else ():
+        is_news = trial.status is Status.RUNNING and (trial.repeat == 1 or not self._run.precision)
+        for step in trial.steps[len(earlier.steps) :] if is_news else ():
             stdout.print(_step_line(self._run, trial, step))
+        if self._run.precision and trial.status is Status.DONE and trial.repeat > 1:
+            self._print_intervals(self._run)
         if trial.status in (Status.FAILED, Status.INTERRUPTED):
             how = "failed" if trial.status is Status.FAILED else "was interrupted"
             stderr.print(f"{trial.label} {how}. {trial.reason}", style="red")
@@ -92,6 +99,22 @@ class TerminalProgress(Progress):
             self._trial_tasks[trial.position] = self.add_task("", total=1)
         elif trial.status is not Status.RUNNING and trial.position in self._trial_tasks:
             self.remove_task(self._trial_tasks.pop(trial.position))
+
+    def _print_intervals(self, run: Run) -> None:
+        """Print the timings of a round's variants against the baseline, once all its trials have ended."""
+        if any(trial.status is Status.RUNNING for trial in run.trials):
+            return
+        comparison = Comparison.of(run)
+        figures = list(timings_of(comparison))
+        for variant in comparison.charted:
+            changes = [
+                f"{figure.phrase} {difference.text}"
+                for figure in figures
+                if (difference := comparison.difference(variant, figure))
+            ]
+            if changes and self._printed_repeats.get(variant.index, 1) < variant.repeats:
+                self._printed_repeats[variant.index] = variant.repeats
+                stdout.print(f"{variant.label}, after {variant.repeats} repeats: {', '.join(changes)}")
 
     def _update_overall(self, run: Run) -> None:
         statuses = [trial.status for trial in run.trials if trial.status is not Status.SKIPPED]

@@ -7,6 +7,7 @@ from workbench.datasets.source import DatasetSource
 from workbench.model.variant import Value
 from workbench.steps.options import StepOptions
 
+DEFAULT_BUDGET_SECONDS = 600
 AxisValues = dict[str, tuple[Value, ...]]
 """The values that `[matrix]` or one `[[variants]]` group lists, by the name of the axis."""
 
@@ -38,9 +39,14 @@ class Experiment:
     choose: tuple[str, ...] = ()
     """The conditions that are to be compared as choices."""
     precision: float | None = None
-    """If it is set, a run adds repeats until each timing's ratio to the baseline is known within this share."""
+    """If it is set, a run adds repeats until it knows each timing's ratio within this share."""
     limits: tuple[tuple[str, str], ...] = ()
     """Each figure's key with its limit as it was typed, which the run's goal begins with."""
+
+    @property
+    def measuring_budget_seconds(self) -> float | None:
+        """How long a run may add repeats to reach the precision. None if there is no precision."""
+        return self.time_budget_seconds or DEFAULT_BUDGET_SECONDS if self.precision else None
 
     @property
     def kinds(self) -> set[str]:

@@ -27,8 +27,6 @@ from workbench.steps import STEPS
 
 MAX_FILE_BYTES = 1 << 20
 MAX_REPEATS = 100
-DEFAULT_BUDGET_SECONDS = 600
-"""The time budget of an experiment that has a precision and names no budget."""
 _FINEST_PRECISION, _COARSEST_PRECISION = 0.01, 0.5
 _TOO_LARGE = "an experiment is at most 1 MiB. To use a dump, name it under `files` in an experiment."
 _MAX_LISTS = 100  # with more lists, the number of variants could have too many digits to print

@@ -285,6 +285,8 @@ class Run:
     """How many variants, those with the highest indexes, were added while the run was going on."""
     precision: float | None = None
     """The share within which the run was to find each timing's ratio to the baseline."""
+    budget_seconds: float | None = None
+    """The time that a run with a precision may measure, each time that it is started or resumed."""
 
     @property
     def has_figures(self) -> bool:

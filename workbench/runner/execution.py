@@ -123,6 +123,7 @@ def new_run(plan: Plan) -> Run:
         trials=tuple(trials),
         choose=experiment.choose,
         precision=experiment.precision,
+        budget_seconds=experiment.measuring_budget_seconds,
     )
 
 

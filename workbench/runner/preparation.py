@@ -13,7 +13,6 @@ from workbench.model.errors import BadExperiment, BadInput, Failure
 from workbench.model.events import TrialChanged
 from workbench.model.records import DatasetFacts, Status, TableFacts
 from workbench.results.advice.decision import Decision
-from workbench.results.advice.precision import reuses_loads
 from workbench.results.statistics.comparison import Comparison
 from workbench.runner import fingerprints
 from workbench.runner.answer_check import AnswerCheck
@@ -65,8 +64,6 @@ class Preparation:
         facts = dataset_facts(plan.experiment.dataset, dataset)
         self._recorder.update_run(dataset=facts, sql=initial.sql(step_plans))
         self._adopt_limits()
-        if reuses_loads(self._recorder.run):
-            self._schedule.shared_loads.reuse_after(plan.experiment.repeats)
         answers = AnswerCheck()
         for trial in done_trials(self._run):
             answers.remember(plan.variants[trial.variant_index], trial)

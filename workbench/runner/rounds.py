@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from workbench.experiment.reading import MAX_REPEATS
 from workbench.model.records import Status, Trial
-from workbench.results.advice.precision import unsettled
+from workbench.results.advice.precision import reuses_loads, unsettled
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.variant_results import VariantResult
 from workbench.runner.recorder import Recorder
 from workbench.runner.schedule import Schedule
+from workbench.steps.load import load_of
 
 MOST_AT_ONCE = 4
 
@@ -49,12 +50,16 @@ class Rounds:
 
     def note_time(self, members: list[Trial], began: float) -> None:
         """Note how long a round took, without the work that later rounds reuse."""
-        trials = (self._recorder.run.trials[member.position] for member in members)
-        one_time_seconds = max(trial.preparing_seconds for trial in trials)
-        self._trial_seconds = (time.monotonic() - began - one_time_seconds) / len(members)
+        run = self._recorder.run
+        trials = [run.trials[member.position] for member in members]
+        unrepeated_seconds = max(trial.preparing_seconds for trial in trials)
+        if reuses_loads(run):
+            loads = filter(None, map(load_of, trials))
+            unrepeated_seconds += sum(load.seconds or 0 for load in loads if not load.measured_in)
+        self._trial_seconds = (time.monotonic() - began - unrepeated_seconds) / len(members)
 
     def extend(self) -> None:
-        """Give each idle machine a round of the unsettled variants with the fewest repeats, if time is left."""
+        """While time is left, give each idle machine a round of its least repeated unsettled variants."""
         with self._recorder.lock:
             self._recorder.read_goal()
             comparison = self._comparison()

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from workbench.experiment.added_variant import complete_variant, with_added_variant
 from workbench.experiment.plan import MAX_TRIALS, Plan
-from workbench.experiment.reading import DEFAULT_BUDGET_SECONDS, MAX_REPEATS
+from workbench.experiment.reading import MAX_REPEATS
 from workbench.model.cancel import CancelToken
 from workbench.model.errors import BadInput
 from workbench.model.events import TimeLeft
@@ -15,7 +15,7 @@ from workbench.model.variant import Value
 from workbench.runner import fingerprints
 from workbench.runner.forecast import Forecast, done_trials
 from workbench.runner.recorder import Recorder
-from workbench.runner.shared_loads import SharedLoads
+from workbench.runner.shared_loads import ReusedLoads, SharedLoads
 from workbench.runner.trial_queue import TrialQueue
 
 
@@ -26,7 +26,7 @@ class Schedule:
         self.plan = plan
         """Replaced by a longer plan when a variant is added. A variant's index never changes."""
         # Sharing a load changes how every trial begins, so a variant that is added must not start it.
-        self.shared_loads = SharedLoads(plan.initial)
+        self.shared_loads = (ReusedLoads if plan.experiment.precision else SharedLoads)(plan.initial)
         self.queue = TrialQueue(runtime.hardware for runtime in plan.runtimes)
         self._recorder = recorder
         self._start_times: dict[int, float] = {}
@@ -39,8 +39,8 @@ class Schedule:
 
     def start_budget(self) -> None:
         """Start the clock of the time budget, if the run has a precision."""
-        if (experiment := self.plan.experiment).precision:
-            self._budget_ends = time.monotonic() + (experiment.time_budget_seconds or DEFAULT_BUDGET_SECONDS)
+        if seconds := self.plan.experiment.measuring_budget_seconds:
+            self._budget_ends = time.monotonic() + seconds
 
     def extend_budget(self, seconds: float) -> None:
         """Leave time out of the budget, such as a pause."""

@@ -1,7 +1,4 @@
-"""Shares loads: of variants that differ only after the load, one loads and the others get a copy.
-
-In a run with a precision, the repeats that it adds get a copy of a large load too.
-"""
+"""Shares loads: of the trials that would load alike, one loads and the others get a copy."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -11,6 +8,7 @@ from workbench.databases.servers.datadir_cache import DatadirCache
 from workbench.databases.servers.instance import Instance
 from workbench.experiment.plan import Plan
 from workbench.model.records import Run, Status, Trial
+from workbench.model.step_result import StepResult
 from workbench.results.advice.precision import reuses_loads
 from workbench.steps import STEPS
 from workbench.steps.context import TrialContext
@@ -33,7 +31,7 @@ class KeptLoad:
 
 
 class SharedLoads:
-    """Keeps each shared load's files until the last trial that needs them has begun."""
+    """Shares a load among variants that differ only after it, until the last of their trials has begun."""
 
     def __init__(self, plan: Plan) -> None:
         self._variants = plan.variants
@@ -42,27 +40,14 @@ class SharedLoads:
             # Variants that differ only in their labels are there to show the scatter, so they count as one.
             alike[planned.load_key].add(repr(planned.variant | {"label": ""}))
         self._shared = {load for load, variants in alike.items() if load and len(variants) > 1}
-        self._measured_repeats: int | None = None
-        """If later repeats reuse a load, the number of repeats that measure one."""
-        if plan.experiment.precision:  # the trials of a round start together, so none has another's copy
-            self._shared = set()
         self._kept: dict[object, KeptLoad] = {}
-
-    def reuse_after(self, repeats: int) -> None:
-        """Keep every load until the run ends, for the trials after this many repeats."""
-        self._shared = {planned.load_key for planned in self._variants if planned.load_key}
-        self._measured_repeats = repeats
 
     def key(self, trial: Trial) -> tuple[str | None, int] | None:
         """Return the key of the trial's shared load, or None if the trial shares none."""
         if trial.variant_index >= len(self._variants):  # a variant that was added to the run shares no load
             return None
         load = self._variants[trial.variant_index].load_key
-        return (
-            (load, min(trial.repeat, self._measured_repeats or trial.repeat))
-            if load in self._shared
-            else None
-        )
+        return (load, trial.repeat) if load in self._shared else None
 
     def is_kept(self, trial: Trial) -> bool:
         return self.key(trial) in self._kept
@@ -72,9 +57,9 @@ class SharedLoads:
     ) -> KeptLoad | None:
         """Copy the trial's shared load, if one is kept, into the data directory of a stopped server."""
         key = self.key(trial)
-        if self._measured_repeats and not reuses_loads(run):  # the goal has come to need the load's figures
+        if key not in self._kept or not self._is_sharing(run):
             return None
-        if key not in self._kept or not datadir_cache.copy_to(key, instance.sandbox, instance.layout.data):
+        if not datadir_cache.copy_to(key, instance.sandbox, instance.layout.data):
             return None
         if self._is_wanted(trial, run):
             return self._kept[key]
@@ -84,13 +69,10 @@ class SharedLoads:
     def offer(self, trial: Trial, run: Run, context: TrialContext, datadir_cache: DatadirCache) -> None:
         """Keep a copy of the load that the trial has just measured, if other trials can use it."""
         instance, [load] = context.instance, trial.steps
-        is_worth_it = (load.seconds or 0) + (load.settle_seconds or 0) > WORTH_KEEPING_SECONDS
-        keeps = (
-            (is_worth_it or self._is_last(trial)) and self._is_wanted(trial, run) and not self.is_kept(trial)
-        )
+        keeps = self._is_worth_keeping(trial, load) and self._is_wanted(trial, run)
         if keeps and any(STEPS[options.kind].reads_contents for options in _after_load(context)):
             context.copied_contents = context.read_contents()
-        if keeps or self._needs_equal_caches(context):
+        if keeps or self._needs_equal_caches(run, context):
             context.progress("Keeping a copy for other variants" if keeps else "Restarting cold")
             instance.stop()
             if keeps and datadir_cache.store(self.key(trial), instance.sandbox, instance.layout.data):
@@ -102,28 +84,50 @@ class SharedLoads:
             instance.agent.volume.drop_page_cache()
             instance.start()
 
-    def equalise_caches(self, context: TrialContext) -> None:
+    def equalise_caches(self, run: Run, context: TrialContext) -> None:
         """Read each table once, in a run where every trial begins with empty caches because copies do."""
-        for table in context.dataset.tables if self._needs_equal_caches(context) else ():
+        for table in context.dataset.tables if self._needs_equal_caches(run, context) else ():
             context.progress("Reading the tables")
             context.instance.query(
                 f"SELECT {context.dialect.checksum(table.columns)} FROM {context.dialect.name(table)}"
             )
 
-    def _needs_equal_caches(self, context: TrialContext) -> bool:
+    def _needs_equal_caches(self, run: Run, context: TrialContext) -> bool:
         """Return whether loads are shared and the next step depends on what the load left in the caches."""
-        return bool(self._shared) and any(
+        return self._is_sharing(run) and any(
             STEPS[options.kind].starts_warm(options) for options in _after_load(context)
         )
 
     def _is_wanted(self, trial: Trial, run: Run) -> bool:
         key = self.key(trial)
-        is_pending = any(one.status is Status.PENDING and self.key(one) == key for one in run.trials)
-        return bool(key) and (is_pending or self._is_last(trial))
+        return bool(key) and any(one.status is Status.PENDING and self.key(one) == key for one in run.trials)
 
-    def _is_last(self, trial: Trial) -> bool:
-        """Return whether the trial's load is the one that all later repeats reuse."""
-        return self._measured_repeats is not None and trial.repeat >= self._measured_repeats
+    def _is_sharing(self, run: Run) -> bool:
+        return bool(self._shared)
+
+    def _is_worth_keeping(self, trial: Trial, load: StepResult) -> bool:
+        return (load.seconds or 0) + (load.settle_seconds or 0) > WORTH_KEEPING_SECONDS
+
+
+class ReusedLoads(SharedLoads):
+    """Keeps each variant's load for its later repeats, in a run with a precision whose loads take long."""
+
+    def key(self, trial: Trial) -> tuple[str | None, int] | None:
+        load = (
+            self._variants[trial.variant_index].load_key
+            if trial.variant_index < len(self._variants)
+            else None
+        )
+        return (load, 0) if load else None
+
+    def _is_wanted(self, trial: Trial, run: Run) -> bool:
+        return bool(self.key(trial)) and self._is_sharing(run)
+
+    def _is_sharing(self, run: Run) -> bool:
+        return reuses_loads(run)
+
+    def _is_worth_keeping(self, trial: Trial, load: StepResult) -> bool:
+        return not self.is_kept(trial)
 
 
 def _after_load(context: TrialContext) -> list[StepOptions]:

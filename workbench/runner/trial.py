@@ -96,9 +96,8 @@ class TrialRunner:
         waiting = partial(
             self._reporter.progress, "Waiting for another run on this disk", stage=Stage.WAITING_FOR_DISK
         )
-        self._turns.next_turn()  # sandboxes open one at a time, because the first copies what all share
         if not self._locks_disk:
-            self._turns.next_turn()
+            self._turns.begin_phase(is_timed=False)  # by then, the round has the disk to itself
         with self._sandbox(waiting if self._locks_disk else None) as sandbox:
             instance = Instance(
                 self._server, sandbox, self._cancel, self._log, self._run_context.datadir_cache
@@ -110,7 +109,7 @@ class TrialRunner:
                 )
             self._turns.begin_phase()
             self._prepare_migration(context)
-            self._turns.begin_last_phase()
+            self._turns.begin_phase(is_timed=False)
             self._reporter.progress("Cleaning up")
 
     def _sandbox(self, waiting: Callable[[], None] | None = None) -> AbstractContextManager[Sandbox]:
@@ -132,27 +131,29 @@ class TrialRunner:
         run_context.recorder.record_machine(planned.host, facts)
         with self._preparing():
             folder = instance.sandbox.share(dataset.folder)
-        self._turns.begin_phase()
-        with self._turns.untimed():
-            mounting = self._prove_filesystem(instance)
-            self._set_clock(instance)
-            setup, loaded = self._start(instance)
-            context = TrialContext(
-                instance, planned, dataset, folder, setup, mounting, self._reporter, start_server
-            )
-            if loaded:
-                self._take_over(context, loaded)
-            else:
-                self._create_tables(context)
+        if self._locks_disk:
+            self._turns.begin_phase(is_timed=False)
+        mounting = self._prove_filesystem(instance)
+        self._set_clock(instance)
+        setup, loaded = self._start(instance)
+        context = TrialContext(
+            instance, planned, dataset, folder, setup, mounting, self._reporter, start_server
+        )
+        if loaded:
+            self._take_over(context, loaded)
+        else:
+            self._create_tables(context)
         load, *later_steps = planned.steps
         self._turns.begin_phase()
         if not loaded:
             self._run_step(context, load)
+        self._turns.begin_phase(is_timed=False)
+        if not loaded:
             with self._preparing():
                 run_context.shared_loads.offer(
                     self._trial, run_context.recorder.run, context, run_context.datadir_cache
                 )
-        run_context.shared_loads.equalise_caches(context)
+        run_context.shared_loads.equalise_caches(run_context.recorder.run, context)
         for name in later_steps:
             self._turns.begin_phase()
             self._run_step(context, name)
@@ -201,8 +202,9 @@ class TrialRunner:
         instance, run_context = context.instance, self._run_context
         try:
             with instance.agent.detect_sleep():
-                schemas = self._storage.describe_tables(instance, self._variant, context.dataset)
-                restarts = needs_restart(instance, self._trial.settings)
+                with self._turns.untimed():
+                    schemas = self._storage.describe_tables(instance, self._variant, context.dataset)
+                    restarts = needs_restart(instance, self._trial.settings)
                 self._reporter.save(replace(self._trial, table_schemas=schemas, needs_restart=restarts))
                 with self._preparing():
                     self._reporter.save(

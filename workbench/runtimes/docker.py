@@ -8,6 +8,7 @@ down when the app dies.
 import hashlib
 import os
 import platform
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -91,6 +92,8 @@ class DockerRuntime(Runtime):
         """The Docker volume that holds the agent's code, the datasets and the cached data directories."""
         self.copied_paths: set[PurePosixPath] = set()
         """The paths that have been copied into the session's volume."""
+        self.copying = threading.Lock()
+        """Held during such a copy, because the sandboxes of a round open at the same time."""
         self.pinned_images: dict[str, str] = {}
         """The id of each of the user's images in this session, so that a tag that moves cannot change a run.
         """
@@ -218,12 +221,9 @@ class _DockerSandbox(Sandbox):
             mounts=mounts,
             **(_privileged_options(privileges) if privileges else {}),
         )
-        if not runtime.copied_paths:
-            # Agents of any user write to these folders. Cached bytecode saves each worker from compiling.
-            writable_folders = docker_transfer.pack_writable_folders(_DATADIR_CACHE, *_bytecode_folders())
-            runtime.api.put_archive(container.id, str(_SESSION_FOLDER), writable_folders)
-            for name in (*_AGENT_PACKAGES, *_RELEASED_NAMES):
-                self._copy_to_session(PACKAGE / name, PurePosixPath("workbench", name))
+        with runtime.copying:
+            if not runtime.copied_paths:
+                self._copy_agent()
         self.agent = Agent(container.send, container.start(), spec.cancel, runtime.api.is_responding)
         spec.stack.callback(self.agent.await_exit)
         spec.stack.callback(container.close_input)
@@ -274,20 +274,27 @@ class _DockerSandbox(Sandbox):
 
     def share(self, source: Path) -> PurePosixPath:
         session_path = PurePosixPath(hashlib.sha256(os.fsencode(source)).hexdigest()[:12], source.name)
-        if session_path not in self._runtime.copied_paths:
-            size_bytes = sum(
-                file.stat().st_size for file in docker_transfer.files_of(source, session_path).values()
-            )
-            if self.agent.service.spare_bytes(str(_SESSION_FOLDER)) < size_bytes:
-                raise Failure(
-                    f"{DOCKER_DISK} is too full for {format_bytes(size_bytes)} of data. Free some space."
-                )
-            self._copy_to_session(source, session_path)
+        with self._runtime.copying:
+            if session_path not in self._runtime.copied_paths:
+                files = docker_transfer.files_of(source, session_path).values()
+                size_bytes = sum(file.stat().st_size for file in files)
+                if self.agent.service.spare_bytes(str(_SESSION_FOLDER)) < size_bytes:
+                    raise Failure(
+                        f"{DOCKER_DISK} is too full for {format_bytes(size_bytes)} of data. Free some space."
+                    )
+                self._copy_to_session(source, session_path)
         return _SESSION_FOLDER / session_path
 
     def collect(self, folder: PurePosixPath, target: Path) -> None:
         chunks, _ = self._runtime.api.get_archive(self._agent_container.id, str(folder))
         docker_transfer.unpack(chunks, target, self._cancel)
+
+    def _copy_agent(self) -> None:
+        # Agents of any user write to these folders. Cached bytecode saves each worker from compiling.
+        writable_folders = docker_transfer.pack_writable_folders(_DATADIR_CACHE, *_bytecode_folders())
+        self._runtime.api.put_archive(self._agent_container.id, str(_SESSION_FOLDER), writable_folders)
+        for name in (*_AGENT_PACKAGES, *_RELEASED_NAMES):
+            self._copy_to_session(PACKAGE / name, PurePosixPath("workbench", name))
 
     def _copy_to_session(self, source: Path, session_path: PurePosixPath) -> None:
         chunks = docker_transfer.pack(source, session_path, self._cancel)

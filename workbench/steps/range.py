@@ -26,8 +26,8 @@ _LONG_QUERY_SECONDS = 1
 _SAMPLES = Axis(
     "samples",
     "Samples",
-    f"How often a trial restarts the server and times the query. The default is {DEFAULT_SAMPLES}, or 1 for a "
-    "query that takes over a second.",
+    f"How often a trial restarts the server and times the query. The default is {DEFAULT_SAMPLES}, or 1 for "
+    "a query that takes over a second.",
     whole_number(1, 100),
     label="{} samples",
 )

@@ -3,6 +3,7 @@
 import secrets
 import threading
 from collections.abc import Hashable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import PurePosixPath
 
 from workbench.databases.servers.base import new_passwords
@@ -15,9 +16,12 @@ class DatadirCache:
     def __init__(self) -> None:
         self.passwords = new_passwords()
         """The passwords of every server that uses the cache, because a data directory holds its accounts."""
-        self.initialising = threading.Lock()
-        """Held while a server gets an empty data directory, so that servers which start together make one."""
+        self._filling = threading.Lock()
         self._names: dict[Hashable, str] = {}
+
+    def first_use(self, key: Hashable, sandbox: Sandbox) -> AbstractContextManager[object]:
+        """Return a lock to hold while a missing data directory is made, so that it is made only once."""
+        return nullcontext() if (key, sandbox.user) in self._names else self._filling
 
     def store(self, key: Hashable, sandbox: Sandbox, data: PurePosixPath) -> bool:
         """Copy a data directory into the cache, and return whether it was copied.

@@ -99,7 +99,7 @@ class Instance:
         )
         filesystem = self.agent.volume.describe()["filesystem"]
         key = (self.server.software, command, repr(sandbox.volume.options), filesystem)
-        with datadir_cache.initialising if datadir_cache else nullcontext():
+        with datadir_cache.first_use(key, sandbox) if datadir_cache else nullcontext():
             if not (datadir_cache and datadir_cache.copy_to(key, sandbox, self.layout.data)):
                 program = sandbox.start(self.launch.initialise_command, self.log_line, Limits())
                 self._await_success(program, "Initialising the server")

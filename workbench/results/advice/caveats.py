@@ -17,6 +17,7 @@ from workbench.results.statistics.variant_results import VariantResult
 from workbench.steps import STEPS
 from workbench.steps.backup import BackupResult, restore_of
 from workbench.steps.load import SIZE, SIZE_IN_USE, load_of
+from workbench.steps.range import RangeResult
 from workbench.steps.workload import WorkloadResult, traffic_of
 
 RAN_ONCE = "Each variant ran once, so any difference in time may be chance. Add repeats to find out."
@@ -72,7 +73,7 @@ def further_caveats(comparison: Comparison) -> list[str]:
         warnings.append(
             "The variants ran on different machines. To judge an option, compare those of one host."
         )
-    if any(load.measured_in for load in map(load_of, run.trials) if load):
+    if any(load.measured_in and not load.measured_in_repeat for load in map(load_of, run.trials) if load):
         warnings.append(
             "Variants that differ only after the load step share that step's figures. In each repeat one "
             "of them loaded the data, and the others started from a copy of its files."
@@ -136,20 +137,20 @@ def _variant_caveats(variant: VariantResult, comparison: Comparison) -> Iterator
     if len({trial.server_version for trial in variant.trials} - {None}) > 1:
         yield "The server's version changed between the repeats. Run the experiment again."
     size, size_in_use = variant.median(SIZE), variant.median(SIZE_IN_USE)
-    if size and size_in_use and size - size_in_use > _LARGE_RESERVED_SHARE * size:
-        remedy = (
-            "The advice and the estimates use the size in use, which leaves that space out."
-            if comparison.size is SIZE_IN_USE
-            else "Use more rows before you decide."
+    has_reserve = size and size_in_use and size - size_in_use > _LARGE_RESERVED_SHARE * size
+    if has_reserve and comparison.size is not SIZE_IN_USE:  # the size in use leaves that space out
+        yield (
+            "Over a tenth of the size on disk is space that the files reserve in advance. Use more rows "
+            "before you decide."
         )
-        yield f"Over a tenth of the size on disk is space that the files reserve in advance. {remedy}"
     if not comparison.baseline_of(variant):
         yield (
             "The baseline did not run under the same conditions, so there is nothing to compare with. Run "
             "the baseline under those conditions too. If you are free to choose them in production, list "
             "them under choose instead."
         )
-    for figure in comparison.figures:
+    # A run with a precision adds the repeats by itself, and its intervals show what an outlier costs.
+    for figure in () if comparison.run.precision else comparison.figures:
         if figure.charted and (spread := variant.spread(figure)) and spread.outliers:
             yield (
                 f"In one repeat, the {figure.phrase} lies far from the others. That outlier was kept. Add "
@@ -199,7 +200,8 @@ def _trial_caveats(trial: Trial) -> Iterator[str]:
             yield f"The step {step.name} does not apply. {step.not_applicable}"
         yield from _workload_caveats(step)
         least_seconds = _SHORT_QUERY_SECONDS if step.operations == 1 else _SHORT_STEP_SECONDS
-        if step.latency_seconds and (step.seconds or 0) < least_seconds:
+        seconds = sum(step.sample_seconds or ()) if isinstance(step, RangeResult) else 0
+        if step.latency_seconds and (seconds or step.seconds or 0) < least_seconds and trial.round is None:
             has_count = isinstance(step, WorkloadResult) or (
                 step.kind in STEPS and "count" in STEPS[step.kind].options
             )

@@ -7,7 +7,6 @@ from contextlib import suppress
 from workbench.model.errors import BadInput
 from workbench.model.figure import RATE, SECONDS, Figure
 from workbench.model.records import Run, Status
-from workbench.model.units import MIB
 from workbench.results.advice.decision import Decision
 from workbench.results.advice.limits import LimitOutcome
 from workbench.results.figures import is_about_storage
@@ -16,26 +15,31 @@ from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.confidence_sequence import PooledNoise, confidence_interval
 from workbench.results.statistics.significance import RISK
 from workbench.results.statistics.variant_results import VariantResult
-from workbench.steps.load import LOAD_TIME, WRITE_AMPLIFICATION
+from workbench.steps.load import LOAD_TIME, WRITE_AMPLIFICATION, load_of
 from workbench.steps.workload import p99, traffic_of
 
-_QUICK_LOAD_BYTES = 32 * MIB
+_LOAD_SHARE_OF_BUDGET = 1 / 4
 
 
 def reuses_loads(run: Run) -> bool:
-    """Return whether added repeats begin from a copy of an earlier load, which is then not timed again."""
+    """Return whether further repeats begin from a copy of an earlier load, which is then not timed again.
+
+    They do once another repeat's loads would pass their share of the time budget, unless the goal needs them.
+    """
     named = {str(key).strip().lower().replace("-", "_") for key in (run.goal.priority, *run.goal.limits)}
-    is_wanted = len(run.steps) == 1 or not named.isdisjoint((LOAD_TIME.key, WRITE_AMPLIFICATION.key))
-    return bool(
-        run.precision and run.dataset and run.dataset.logical_bytes > _QUICK_LOAD_BYTES and not is_wanted
-    )
+    if not run.budget_seconds or len(run.steps) == 1 or named & {LOAD_TIME.key, WRITE_AMPLIFICATION.key}:
+        return False
+    loads = [load for load in map(load_of, run.trials) if load and not load.measured_in]
+    seconds = sum((load.seconds or 0) + (load.settle_seconds or 0) for load in loads)
+    variants = len({trial.variant_index for trial in run.trials if trial.status is not Status.SKIPPED})
+    return bool(loads) and seconds * (1 + variants / len(loads)) > _LOAD_SHARE_OF_BUDGET * run.budget_seconds
 
 
 def unsettled(comparison: Comparison) -> dict[VariantResult, list[Figure]]:
     """Return the variants that need more repeats, each with the figures for which it needs them."""
     if not (precision := comparison.run.precision) or not comparison.all_variants:
         return {}
-    timings, limits = list(_timings(comparison)), []
+    timings, limits = list(timings_of(comparison)), []
     with suppress(BadInput):  # the window and `advise` report a goal that cannot be read
         decision = Decision(comparison)
         timings, limits = list(dict.fromkeys([*timings, decision.priority])), decision.limits
@@ -65,17 +69,17 @@ def describe_precision(comparison: Comparison) -> str:
     run = comparison.run
     if not run.precision or run.status.is_open or not run.has_figures:
         return ""
-    phrases = [figure.phrase for figures in unsettled(comparison).values() for figure in figures]
+    phrases = {figure.phrase: None for figures in unsettled(comparison).values() for figure in figures}
     if not phrases:
-        return f"The measuring went on until the timings were known within {run.precision * 100:g}%."
+        return f"The measuring went on until it had reached its precision of {run.precision * 100:g}%."
     return (
-        f"The measuring ended before the {join_with_and(truncate_list(list(dict.fromkeys(phrases)), 4))} "
-        f"of every variant reached the precision of {run.precision * 100:g}%, or decided each limit. The "
-        "intervals still hold, and resuming the run narrows them."
+        f"The measuring ended before it had settled the {join_with_and(truncate_list(list(phrases), 4))} "
+        f"for every variant, at a precision of {run.precision * 100:g}%. The intervals are valid, and "
+        "resuming the run narrows them."
     )
 
 
-def _timings(comparison: Comparison) -> Iterator[Figure]:
+def timings_of(comparison: Comparison) -> Iterator[Figure]:
     """Yield the main timing of each step."""
     run = comparison.run
     times_load = (len(run.steps) == 1 or is_about_storage(run)) and not reuses_loads(run)

@@ -45,7 +45,7 @@ class FixedWork(ABC):
                 context.restart_cold()
             context.progress("Waiting for writes to settle" if self.writes else "Connecting")
             context.meter.connect(self.clients(context.threads, context.dataset_folder), self.session)
-            if self.writes and context.turns.size > 1:  # or this server would write during another's turn
+            if context.turns.size > 1:  # or what follows its start would disturb another server's turn
                 context.meter.settle(briefly=True)
         result, stats = context.meter.measure(
             result,

@@ -5,14 +5,11 @@ servers are idle.
 """
 
 import random
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
-
-_LAST_PHASE = sys.maxsize
 
 
 class _Request(NamedTuple):
@@ -67,10 +64,13 @@ class Turns:
         self._is_untimed = False
         self._waited_seconds = 0.0
 
-    def begin_phase(self) -> None:
-        """Wait until all trials have finished the previous phase, such as a step, and then for a turn."""
+    def begin_phase(self, is_timed: bool = True) -> None:
+        """Wait until all trials have finished the previous phase, such as a step.
+
+        A timed phase begins with a turn of the trial's own. The trials run any other at the same time.
+        """
         self._phase, self._number = self._phase + 1, 0
-        self.next_turn()
+        self._wait(is_alone=is_timed)
 
     def next_turn(self, length: int = 1) -> None:
         """Let the other trials have their turns, and return when this one has the machine to itself again.
@@ -93,11 +93,6 @@ class Turns:
         finally:
             self._is_untimed = False
         self.next_turn()
-
-    def begin_last_phase(self) -> None:
-        """Wait until no trial has anything left to measure, so that all can clean up at the same time."""
-        self._phase, self._number = _LAST_PHASE, 0
-        self._wait(is_alone=False)
 
     def leave(self) -> None:
         """Take no more turns."""

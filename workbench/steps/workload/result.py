@@ -47,7 +47,7 @@ class WorkloadResult(StepResult):
                 f"and retried {format_count(self.retries or 0, 'deadlock')}."
             )
             if traffic.slices:
-                yield f"It ran in {format_count(traffic.slices, 'slice')}, in turn with its round's other trials."
+                yield f"It ran in {format_count(traffic.slices, 'slice')}, in turn with the other variants."
             if traffic.long_read_scans is not None:
                 yield (
                     f"The long read finished {format_count(traffic.long_read_scans, 'scan')} "
