@@ -4,7 +4,7 @@ import os
 import re
 import signal
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,31 +15,35 @@ _IPC_RMID = 0
 _STOPPED_STATES = "Tt"  # as a state in /proc/PID/stat
 
 
-def end_all_processes(server: int | None = None, quit_signal: int | None = None) -> None:
-    """End the server, the workers and all their children.
+def end_all_processes(
+    server: int | None = None, quit_signal: int | None = None, spared: Container[int] = ()
+) -> None:
+    """End the server, the workers and all their children, except the `spared` processes.
 
     With `quit_signal`, the process `server` gets that signal first, and a second to clean up. The others are
     always killed outright: initdb would trap the signal and make more shared memory.
     """
     remaining, memory = dict[int, str](), SharedMemory()
     for signal_number in [quit_signal or signal.SIGKILL, *[signal.SIGKILL] * 4]:
-        remaining = _suspend(remaining)  # running processes could fork or make shared memory meanwhile
+        remaining = _suspend(
+            remaining, spared
+        )  # running processes could fork or make shared memory meanwhile
         memory.record(*remaining)
         _send_signal(signal_number, remaining.keys() & {server})
         _send_signal(signal.SIGKILL, remaining.keys() - {server})
         _send_signal(signal.SIGCONT, remaining)
         deadline = time.monotonic() + 1
-        while (remaining := _our_processes(remaining)) and time.monotonic() < deadline:
+        while (remaining := _our_processes(remaining, spared)) and time.monotonic() < deadline:
             time.sleep(0.02)
         if not remaining:
             break
     memory.remove()
 
 
-def _suspend(remaining: dict[int, str]) -> dict[int, str]:
+def _suspend(remaining: dict[int, str], spared: Container[int]) -> dict[int, str]:
     """Stop all our processes with SIGSTOP, and return the state of each by its id."""
     for _ in range(20):  # a process that waits for the disk stops only after that wait
-        remaining = _our_processes(remaining)
+        remaining = _our_processes(remaining, spared)
         if not (running := [pid for pid, state in remaining.items() if state not in _STOPPED_STATES]):
             break
         _send_signal(signal.SIGSTOP, running)
@@ -53,12 +57,14 @@ def _send_signal(signal_number: int, pids: Iterable[int]) -> None:
             os.kill(pid, signal_number)
 
 
-def _our_processes(known: dict[int, str]) -> dict[int, str]:
+def _our_processes(known: dict[int, str], spared: Container[int]) -> dict[int, str]:
     """Return the state of each of our processes, of the `known` ones, and of their children.
 
     PostgreSQL's processes leave our process group, and may outlive their parent.
     """
-    living = {pid: stat for pid, stat in processes() if pid != os.getpid() and stat[0] != "Z"}
+    living = {
+        pid: stat for pid, stat in processes() if pid != os.getpid() and pid not in spared and stat[0] != "Z"
+    }
     parents = {pid for pid, stat in living.items() if is_ours(stat) or pid in known}
     return {pid: stat[0] for pid, stat in living.items() if parents & {pid, int(stat[PARENT_FIELD])}}
 

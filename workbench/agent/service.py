@@ -32,10 +32,12 @@ from workbench.agent.load_generator.stats import StatsMessage
 from workbench.agent.process_cleanup import SharedMemory, end_all_processes
 from workbench.agent.protocol import Message
 from workbench.agent.session import Login, ServerUnavailable, Session, open_session
-from workbench.agent.volumes import VOLUMES
+from workbench.agent.volumes import VOLUMES, emulation_probe
+from workbench.agent.volumes.disk_model import DiskFigures
 from workbench.agent.volumes.folder import DATADIR_NAME, VolumeOptions, run_tool
 
 _UNCHANGED_OWNER = (-1, -1)  # as os.chown takes it
+_MOST_OVERHEAD_SECONDS = 0.0005  # more than this is the work of other programs, which will not last
 
 
 class PlansAndChecksum(TypedDict):
@@ -53,6 +55,13 @@ class SingleRun(TypedDict):
     rows: int | None
     """The number of rows returned, or None if no statement has a result set."""
     changed_rows: int
+
+
+class EmulationReading(TypedDict):
+    """What an emulated disk delivered, and the time by which its replies had to come earlier for that."""
+
+    measured: emulation_probe.MeasuredFigures
+    overhead_seconds: float
 
 
 class LongReadState(TypedDict):
@@ -87,7 +96,11 @@ class Service:
 
     def close(self) -> None:
         """End the server and the workers, and remove the folders and volumes that the agent has made."""
-        end_all_processes(self._server_pid, self._quit_signal)
+        # A disk emulator must outlast its filesystem, or the kernel would log errors of a failed disk.
+        emulators = self.volume.emulators if hasattr(self, "volume") else ()
+        for emulator in emulators:
+            emulator.lift_limits()
+        end_all_processes(self._server_pid, self._quit_signal, [emulator.pid for emulator in emulators])
         self._shared_memory.remove()
         self._cleanup.close()
 
@@ -174,6 +187,21 @@ class Service:
         for folder in (self.volume.home, *self.volume.home.glob(DATADIR_NAME)):
             os.chown(folder, *self._owner)
         return str(self.volume.home)
+
+    def probe_emulation(self, figures: DiskFigures) -> EmulationReading:
+        """Calibrate the volume's emulated disk for these figures, and measure what it then delivers.
+
+        The data is dropped from the page cache first, so that the real disk has to keep up too.
+        """
+        volume, file = self.volume, self.volume.home / "probe"
+        if not file.exists():
+            emulation_probe.write_probe_file(file)
+        volume.emulate(figures, 0)
+        overhead_seconds = max(emulation_probe.measure_latency(file, figures) - figures["latency_seconds"], 0)
+        overhead_seconds = min(overhead_seconds, _MOST_OVERHEAD_SECONDS)
+        volume.emulate(figures, overhead_seconds)
+        files.evict_from_page_cache(str(volume.home.parent), ["volume.img"])
+        return {"measured": emulation_probe.measure(file, figures), "overhead_seconds": overhead_seconds}
 
     def inject_mount(self, pid: int) -> None:
         """Mount the volume in the mount namespace of the process `pid` too."""

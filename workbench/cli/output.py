@@ -124,8 +124,8 @@ def print_results(comparison: Comparison) -> None:
         legend = "" if comparison.is_single_run else ", with their 95% intervals below them"
         stdout.print(f"Changes are against {comparison.baseline_text}{legend}.\n", style="dim")
         stdout.print(Advice(comparison).verdict, style="bold")
-        if precision := describe_precision(comparison):
-            stdout.print(precision)
+        for text in filter(None, (describe_precision(comparison), comparison.describe_emulation())):
+            stdout.print(text)
     _print_failures(comparison)
     warnings = caveats(comparison)
     for text in run.dataset.notes if run.dataset else ():

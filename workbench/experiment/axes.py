@@ -8,7 +8,9 @@ from typing import Any
 
 from workbench.databases.servers import PRODUCTS, SERVERS
 from workbench.databases.servers.clock import NEWEST, REAL, parse_clock
-from workbench.model.errors import suggest
+from workbench.model.errors import shortened, suggest
+from workbench.model.figure import SHARE
+from workbench.model.units import canonical_size
 from workbench.model.variant import (
     RESTORE_SETTINGS,
     STEP,
@@ -22,13 +24,28 @@ from workbench.model.variant import (
 from workbench.options.backups import STRATEGIES
 from workbench.options.backups.axes import DISK as BACKUP_DISK
 from workbench.options.filesystems import FILESYSTEMS
+from workbench.options.filesystems.disk_profiles import DISK_PROFILE
 from workbench.options.storage import STORAGES
+from workbench.options.storage.base import LEAST_CACHE_BYTES
 
 
 def _parse_cpus(value: Any) -> int | float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0.1 <= value <= 4096:
         raise ValueError(f'"{value}" is not a number of CPUs. Write it without quotes, like 2 or 0.5.')
     return int(value) if value == int(value) else value
+
+
+def _parse_cache(value: Any) -> str:
+    if (share := cache_share(value)) is None:
+        return size_at_least(canonical_size(LEAST_CACHE_BYTES))(value)
+    if not 0 < share <= 10:
+        raise ValueError(f'"{shortened(value)}" is not a share above 0% and up to 1000%.')
+    return f"{share * 100:g}%"
+
+
+def cache_share(value: Any) -> float | None:
+    """Return the share of the baseline's data that a value of `cache` names, or None for a size."""
+    return SHARE.parse(text) if (text := str(value).strip()).endswith("%") else None
 
 
 def _parse_server(value: Any) -> str:
@@ -101,10 +118,11 @@ CONFIG = Axis(
 CACHE = Axis(
     "cache",
     "Cache",
-    "The engine's own cache. Keep it below the data's size, as it is in production.",
-    size_at_least("5M"),
+    "The engine's own cache. Keep it below the data's size, as it is in production. A share, "
+    'such as "10%", is of the baseline\'s data.',
+    _parse_cache,
     default="128M",
-    offered=("16M", "32M", "128M", "512M", "2G"),
+    offered=("16M", "32M", "128M", "512M", "2G", "10%", "25%"),
     label="{} cache",
 )
 MEMORY = Axis(
@@ -149,7 +167,9 @@ FILESYSTEM_AXES = {axis.name: axis for filesystem in FILESYSTEMS.values() for ax
 BACKUP_AXES = {axis.name: axis for strategy in STRATEGIES.values() for axis in strategy.axes}
 OPTION_AXES = STORAGE_AXES | FILESYSTEM_AXES | BACKUP_AXES
 """The axes that belong to particular storages, filesystems or backup strategies."""
-SHARED_AXES = {axis.name: axis for axis in (HOST, DISK, CONFIG, CACHE, MEMORY, CPUS, THREADS, CLOCK)}
+SHARED_AXES = {
+    axis.name: axis for axis in (HOST, DISK, DISK_PROFILE, CONFIG, CACHE, MEMORY, CPUS, THREADS, CLOCK)
+}
 """The axes that apply to every variant, whatever its options."""
 AXES = {
     axis.name: axis
@@ -175,7 +195,7 @@ def is_backup_axis(name: str) -> bool:
     return name in (BACKUP.name, BACKUP_DISK.name, *BACKUP_AXES) or name.startswith(RESTORE_SETTINGS)
 
 
-CONDITIONS = ("threads", "disk", "host", "cache", "memory", "cpus", "clock")
+CONDITIONS = ("threads", "disk", "disk_profile", "host", "cache", "memory", "cpus", "clock")
 
 
 def is_condition(axis: str, chosen: Iterable[str] = ()) -> bool:

@@ -10,15 +10,16 @@ from workbench.databases.servers import SERVERS
 from workbench.databases.servers.base import Server
 from workbench.databases.servers.clock import REAL
 from workbench.databases.servers.config_file import ConfigFile, read_config_file
-from workbench.experiment.axes import BACKUP_AXES, FILESYSTEM_AXES, STORAGE_AXES, is_backup_axis
+from workbench.experiment.axes import BACKUP_AXES, FILESYSTEM_AXES, STORAGE_AXES, cache_share, is_backup_axis
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.matrix import foreign_axes
-from workbench.model.units import GIB, parse_size
+from workbench.model.units import GIB, MIB, canonical_size, parse_size
 from workbench.model.variant import RESTORE_SETTINGS, STEP, Option, Variant, settings_of
 from workbench.options.backups import STRATEGIES
 from workbench.options.backups.base import BackupJob, Strategy
 from workbench.options.filesystems import FILESYSTEMS
 from workbench.options.filesystems.base import Filesystem, MountPlan
+from workbench.options.filesystems.disk_profiles import DiskProfile, beneath_emulator, profile_of
 from workbench.options.filesystems.disks import Disk
 from workbench.options.storage import STORAGES
 from workbench.options.storage.base import Storage
@@ -109,9 +110,21 @@ class PlannedVariant:
     @property
     def mounting(self) -> MountPlan:
         # A volume's file is sparse, so spare capacity costs nothing, and a full filesystem would be slow.
-        return self.filesystem.mount_plan(
-            self.variant, self.disk, (8 + 10 * self.experiment.dataset.estimated_bytes() // GIB) * GIB
-        )
+        size_bytes = (8 + 10 * self.experiment.dataset.estimated_bytes() // GIB) * GIB
+        if profile := self.disk_profile:
+            return profile.mount_plan(self.filesystem, self.variant, self.disk, size_bytes)
+        return self.filesystem.mount_plan(self.variant, self.disk, size_bytes)
+
+    @property
+    def disk_profile(self) -> DiskProfile | None:
+        return profile_of(self.variant)
+
+    def cache(self, baseline_data_bytes: int | None) -> str:
+        """Return the size of the engine's cache. A share is rounded to whole MiB that the server accepts."""
+        if (share := cache_share(self.variant["cache"])) is None:
+            return str(self.variant["cache"])
+        size_bytes = round(share * (baseline_data_bytes or 0) / MIB) * MIB
+        return canonical_size(max(size_bytes, self.storage.least_cache_bytes(self.server, self.variant)))
 
     @property
     def limits(self) -> Limits:
@@ -141,7 +154,8 @@ class PlannedVariant:
         for option, _ in options:
             if option and (reason := _unsupported_value(option, variant)):
                 return reason
-        return self.why_not_on(server) or filesystem.why_not(variant, self.disk) or self._why_not_on_runtime()
+        disk = beneath_emulator(self.disk) if self.disk_profile else self.disk
+        return self.why_not_on(server) or filesystem.why_not(variant, disk) or self._why_not_on_runtime()
 
     def why_not_on(self, server: Server) -> str | None:
         """Return why the variant cannot run on this server. An image's capabilities are known only later."""

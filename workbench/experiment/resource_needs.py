@@ -66,9 +66,8 @@ def count_that_fit(planned: PlannedVariant, free_bytes: int, memory_bytes: int, 
 def _estimated_memory_bytes(planned: PlannedVariant, space_bytes: int) -> int:
     """Estimate the server's memory. A cache takes memory only as it fills, so the data's size limits it."""
     variant = planned.variant
-    cache_bytes = (
-        parse_number(str(variant.get(f"settings.{planned.storage.cache_variable}", variant["cache"]))) or 0
-    )
+    cache = planned.cache(2 * planned.experiment.dataset.estimated_bytes())
+    cache_bytes = parse_number(str(variant.get(f"settings.{planned.storage.cache_variable}", cache))) or 0
     needed_bytes = (
         int(min(cache_bytes, space_bytes))
         + _IDLE_SERVER_MEMORY_BYTES

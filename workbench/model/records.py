@@ -229,6 +229,21 @@ class DiskProbe:
 
 
 @dataclass(frozen=True)
+class EmulationProbe:
+    """What an emulated disk delivered on one machine, measured before the trials."""
+
+    profile: str
+    """The value of the axis `disk_profile`."""
+    folder: str
+    iops: float
+    bytes_per_second: float
+    latency_seconds: float
+    overhead_seconds: float
+    """The time that a request spends on its way through the kernel, for which the emulator allows."""
+    host: str | None = None
+
+
+@dataclass(frozen=True)
 class Goal:
     """What the user wants of a run. Figures go by their keys, and amounts are as they were typed."""
 
@@ -287,6 +302,9 @@ class Run:
     """The share within which the run was to find each timing's ratio to the baseline."""
     budget_seconds: float | None = None
     """The time that a run with a precision may measure, each time that it is started or resumed."""
+    emulation_probes: tuple[EmulationProbe, ...] = ()
+    baseline_data_bytes: int | None = None
+    """The size of the baseline's data, if a variant's cache is a share of it."""
 
     @property
     def has_figures(self) -> bool:

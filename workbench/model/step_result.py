@@ -66,6 +66,10 @@ class StepResult:
     """The parts of `seconds`."""
     verified: bool | None = None
     """Whether the data came back whole. It is None for a step that risks no data."""
+    emulator_cpu_seconds: float | None = None
+    """The processor time of the disk emulator. It is None on a real disk."""
+    late_request_share: float | None = None
+    """The share of requests that the disk emulator answered over a millisecond late."""
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):

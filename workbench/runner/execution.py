@@ -136,5 +136,5 @@ def _outcome(run: Run) -> tuple[Status, str | None]:
             f"{format_count(count, 'trial')} could not finish. Resume the run for the rest.",
         )
     if set(statuses) == {Status.SKIPPED}:
-        return Status.FAILED, f"No variant can hold this dataset. {run.trials[0].reason}"
+        return Status.FAILED, f"Every variant was skipped. {run.trials[0].reason}"
     return Status.FAILED if Status.FAILED in statuses else Status.DONE, None

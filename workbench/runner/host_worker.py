@@ -135,7 +135,7 @@ class HostWorker:
 
     def _probe_disks(self) -> None:
         for planned in self._schedule.plan.runnable:
-            runtime = planned.runtime
+            runtime = None if planned.disk_profile else planned.runtime  # an emulated disk has been probed
             if runtime and runtime.hardware == self._machine and (planned.disk, runtime) not in self._probed:
                 self._probed.add((planned.disk, runtime))
                 if not runtime.why_unreachable():

@@ -17,7 +17,7 @@ from workbench.steps.support.alter_timing import measure_alters
 
 _SERVER = ("server", "image", "page_size")
 _STORAGE = ("storage", *STORAGE_AXES)
-_PLACE = ("host", "disk", "filesystem", *FILESYSTEM_AXES)
+_PLACE = ("host", "disk", "disk_profile", "filesystem", *FILESYSTEM_AXES)
 
 
 def with_alter_times(

@@ -1,10 +1,13 @@
 """Get a run ready for its trials: install the software, prepare the dataset, and check that it fits."""
 
+import threading
 from dataclasses import replace
 
 from workbench.databases.servers.base import Server
 from workbench.datasets.generated_source import GeneratedSource
 from workbench.datasets.source import DatasetSource
+from workbench.experiment.axes import cache_share
+from workbench.experiment.plan import Plan
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.experiment.step_plans import StepPlans
 from workbench.model.cancel import CancelToken
@@ -16,7 +19,9 @@ from workbench.results.advice.decision import Decision
 from workbench.results.statistics.comparison import Comparison
 from workbench.runner import fingerprints
 from workbench.runner.answer_check import AnswerCheck
+from workbench.runner.cache_share import measure_data_bytes
 from workbench.runner.capacity_check import CapacityCheck
+from workbench.runner.emulation_check import EmulationCheck
 from workbench.runner.forecast import done_trials
 from workbench.runner.recorder import Recorder
 from workbench.runner.run_context import Provisioner, RunContext
@@ -35,6 +40,8 @@ class Preparation:
             runtime: Provisioner(self._plan, runtime, recorder, cancel) for runtime in self._plan.runtimes
         }
         self._contexts: dict[Runtime | None, RunContext] = {}
+        self._emulation = EmulationCheck(recorder, cancel)
+        self._measuring_baseline = threading.Lock()
         self._prepared: set[int] = set()
         self._capacities: dict[int, int] = {}
         self._obstacles: dict[int, tuple[Status, str]] = {}
@@ -74,6 +81,11 @@ class Preparation:
             for runtime, provisioner in self._provisioners.items()
         }
         self._prepared.update(range(len(initial.variants)))
+        if any(
+            cache_share(installed[index].variant["cache"])
+            for index in installed.keys() - self._obstacles.keys()
+        ):
+            self._measure_baseline(plan)
         for index in range(len(initial.variants), len(plan.variants)):  # added before the run was resumed
             if not plan.variants[index].skipped:
                 self.context_for(index)
@@ -93,7 +105,23 @@ class Preparation:
         if obstacle := self._obstacles.get(variant_index):
             self._reject(variant_index, *obstacle)
             return None
+        if cache_share(planned.variant["cache"]):
+            self._measure_baseline(plan)
         return self._contexts[planned.runtime]
+
+    def _measure_baseline(self, plan: Plan) -> None:
+        """Record the size of the baseline's data, unless the run has it."""
+        with self._measuring_baseline:
+            if not self._recorder.run.baseline_data_bytes:
+                index = min(
+                    index
+                    for index in self._prepared - self._obstacles.keys()
+                    if not plan.variants[index].skipped
+                )
+                size_bytes = measure_data_bytes(
+                    self._contexts[plan.variants[index].runtime], index, self._cancel
+                )
+                self._recorder.update_run(baseline_data_bytes=size_bytes)
 
     def capacity(self, variant_index: int) -> int:
         """Return how many servers like this variant's fit on its machine at once."""
@@ -167,7 +195,7 @@ class Preparation:
         self, index: int, planned: PlannedVariant, step_plans: StepPlans, capacity: CapacityCheck
     ) -> None:
         """Reject the variant if its server cannot hold the dataset, or its disk or memory is too small."""
-        if reason := step_plans.why_not(planned):
+        if reason := step_plans.why_not(planned) or self._emulation.why_not(planned):
             self._reject(index, Status.SKIPPED, reason)
             return
         self._capacities[index] = capacity.most_at_once(planned)

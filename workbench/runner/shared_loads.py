@@ -83,11 +83,13 @@ class SharedLoads:
                 datadir_cache.copy_to(self.key(trial), instance.sandbox, instance.layout.data)
             instance.agent.volume.drop_page_cache()
             instance.start()
+            context.has_cold_start = True
 
     def equalise_caches(self, run: Run, context: TrialContext) -> None:
         """Read each table once, in a run where every trial begins with empty caches because copies do."""
         for table in context.dataset.tables if self._needs_equal_caches(run, context) else ():
             context.progress("Reading the tables")
+            context.has_cold_start = False
             context.instance.query(
                 f"SELECT {context.dialect.checksum(table.columns)} FROM {context.dialect.name(table)}"
             )

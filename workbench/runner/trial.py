@@ -15,12 +15,14 @@ from workbench.model.records import Status, Trial
 from workbench.model.units import parse_size
 from workbench.model.variant import settings_of
 from workbench.options.filesystems.base import MountPlan
+from workbench.options.filesystems.disk_profiles import describe_figures
 from workbench.options.filesystems.disks import filesystem_warning, is_sharing_layer
 from workbench.runner.adoption import adoption_guide
+from workbench.runner.emulation_check import probe_of
 from workbench.runner.migration_facts import needs_restart, with_alter_times
 from workbench.runner.run_context import RunContext
 from workbench.runner.shared_loads import KeptLoad, with_copied_load
-from workbench.runner.trial_defaults import clock_for, earlier_defaults
+from workbench.runner.trial_defaults import clock_for, describe_cache_share, earlier_defaults
 from workbench.runner.user_config import apply_config_file
 from workbench.runtimes.base import Sandbox
 from workbench.steps import STEPS
@@ -51,6 +53,7 @@ class TrialRunner:
         self._variant, self._storage = planned.variant, planned.storage
         self._runtime = run_context.provisioner.runtime
         self._server = run_context.provisioner.installed_server(planned.server)
+        self._cache = planned.cache(run_context.recorder.run.baseline_data_bytes)
         self._instance: Instance | None = None
         self._preparing_seconds = 0.0
 
@@ -136,6 +139,8 @@ class TrialRunner:
         mounting = self._prove_filesystem(instance)
         self._set_clock(instance)
         setup, loaded = self._start(instance)
+        self._reporter.add(*describe_cache_share(planned, run_context.recorder.run.baseline_data_bytes))
+        self._emulate_disk(instance)
         context = TrialContext(
             instance, planned, dataset, folder, setup, mounting, self._reporter, start_server
         )
@@ -195,6 +200,7 @@ class TrialRunner:
         instance.start_with_new_datadir()
         if config_file := self._planned.config_file:
             apply_config_file(instance, setup, config_file, self._planned.mounting.buffered)
+        self._emulate_disk(instance)
         return instance
 
     def _prepare_migration(self, context: TrialContext) -> None:
@@ -225,12 +231,25 @@ class TrialRunner:
         if layer == "zfs":  # a process's count is from before its compression
             mounting = replace(mounting, hides_process_writes=True)
         disk = {"folder": str(planned.disk.folder), **facts}
+        if profile := planned.disk_profile:
+            disk["emulated"] = profile.description
+            probe = probe_of(planned, self._run_context.recorder.run)
+            measured = describe_figures(probe.iops, probe.bytes_per_second, probe.latency_seconds)
+            self._reporter.add(
+                proof=[f"On the emulated disk {profile.description}. Its probe found {measured}."]
+            )
         self._reporter.save(replace(self._trial, disk=disk, timed_through=mounting.timed_through))
         notes = list(mounting.notes)
         if mounting.counted_at != "pool" and (warning := filesystem_warning(layer, beneath["options"])):
             notes.append(warning)
         self._reporter.add(proof=planned.filesystem.prove(self._variant, facts), notes=notes)
         return mounting
+
+    def _emulate_disk(self, instance: Instance) -> None:
+        """Give a started server's disk its profile. The server's set-up took no emulated time."""
+        if profile := self._planned.disk_profile:
+            probe = probe_of(self._planned, self._run_context.recorder.run)
+            instance.agent.volume.emulate(profile.figures, probe.overhead_seconds)
 
     def _set_clock(self, instance: Instance) -> None:
         run_context = self._run_context
@@ -246,7 +265,7 @@ class TrialRunner:
         planned, storage, variant = self._planned, self._storage, self._variant
         defaults = self._server.defaults(planned.connections + _SPARE_CONNECTIONS, planned.mounting.buffered)
         defaults |= earlier_defaults(planned, self._run_context.plan, self._run_context.recorder.run)
-        chosen = {storage.cache_variable: variant["cache"], **settings_of(variant)}
+        chosen = {storage.cache_variable: self._cache, **settings_of(variant)}
         setup = (
             Setup(defaults=defaults) | storage.setup(self._server, variant, instance.layout) | Setup(chosen)
         )
@@ -291,10 +310,14 @@ class TrialRunner:
         """Check the copy of another variant's load, and take over that load's figures."""
         context.progress("Checking the copy")
         instance, dataset = context.instance, context.dataset
-        self._storage.prove_tables(instance, self._variant, dataset)
-        # With known contents the copy stays cold, and its restore is compared with the original.
-        if not loaded.contents:
-            check_row_counts(instance, {context.dialect.name(table): table.rows for table in dataset.tables})
+        if loaded.trial.variant_index == self._trial.variant_index:
+            context.has_cold_start = True  # an earlier repeat has proven these very files
+        else:
+            self._storage.prove_tables(instance, self._variant, dataset)
+            # With known contents the copy stays cold, and its restore is compared with the original.
+            if not loaded.contents:
+                rows = {context.dialect.name(table): table.rows for table in dataset.tables}
+                check_row_counts(instance, rows)
         context.meter.system_folders = loaded.system_folders
         context.copied_contents = loaded.contents
         self._describe(context)
@@ -309,7 +332,11 @@ class TrialRunner:
             self._trial,
             table_options=self._storage.table_options(self._server, self._variant),
             adoption=adoption_guide(
-                self._planned, context.instance, context.dataset, compares_caches, others
+                replace(self._planned, variant=self._variant | {"cache": self._cache}),
+                context.instance,
+                context.dataset,
+                compares_caches,
+                others,
             ),
         )
         context.save(described)

@@ -5,10 +5,12 @@ from datetime import datetime
 
 from workbench.databases.servers.clock import DEFAULT_TIME, NEWEST, REAL
 from workbench.datasets.newest_time import newest_time
+from workbench.experiment.axes import cache_share
 from workbench.experiment.plan import Plan
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.model.dataset import Dataset
 from workbench.model.records import Run
+from workbench.model.units import MIB, format_bytes, parse_size
 from workbench.model.variant import Value, settings_of
 
 
@@ -48,6 +50,18 @@ def _earlier_time(plan: Plan, run: Run) -> datetime | None:
             # Trials from before the clock was recorded all had the default time.
             return datetime.fromisoformat(trial.clock) if trial.clock else DEFAULT_TIME
     return None
+
+
+def describe_cache_share(planned: PlannedVariant, data_bytes: int | None) -> tuple[list[str], list[str]]:
+    """Return the proof and the notes on a cache that is a share of the baseline's data."""
+    if not (share := cache_share(planned.variant["cache"])) or not data_bytes:
+        return [], []
+    size_bytes = parse_size(planned.cache(data_bytes))
+    opening = f"The cache is {format_bytes(size_bytes)}"
+    wanted = f"{planned.variant['cache']} of the baseline's {format_bytes(data_bytes)}"
+    if size_bytes > share * data_bytes + MIB:
+        return [], [f"{opening}, which is the server's minimum, and not {wanted}. Use more rows."]
+    return [f"{opening}, which is {wanted}."], []
 
 
 def earlier_defaults(planned: PlannedVariant, plan: Plan, run: Run) -> dict[str, Value]:

@@ -93,6 +93,8 @@ class TrialContext:
     """The name of the running step, which may differ from its kind."""
     copied_contents: Contents | None = None
     """The contents of the loaded tables, if the server has just started cold on a copy of their files."""
+    has_cold_start: bool = False
+    """Whether the server has just started with empty caches, and has not read its tables since."""
     _shared: list[object] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -130,7 +132,7 @@ class TrialContext:
         try:
             yield
         finally:
-            self.step_name = ""
+            self.step_name, self.has_cold_start = "", False
 
     def save(self, trial: Trial) -> None:
         """Replace the trial's record, as in `context.save(replace(context.trial, script=text))`."""

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -9,6 +10,9 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from workbench.agent import files
+from workbench.agent.protocol import ExpectedError
+from workbench.agent.volumes.disk_model import DiskFigures
+from workbench.agent.volumes.emulated_disk import EmulatedDisk
 
 DATADIR_NAME = "data"
 """The name of the server's data directory in a volume's `home`."""
@@ -26,6 +30,8 @@ class VolumeOptions(TypedDict, total=False):
     """The properties of a ZFS dataset."""
     log_folder: str
     """The folder for the file that backs a ZFS pool's separate log device."""
+    is_emulated: bool
+    """Whether each of the volume's devices lies behind a disk emulator."""
 
 
 class FolderVolume:
@@ -33,6 +39,8 @@ class FolderVolume:
 
     The app calls these methods as `agent.volume`.
     """
+
+    emulators: Sequence[EmulatedDisk] = ()
 
     def __init__(self, scratch: Path, stack: ExitStack, **options: Any) -> None:
         """Make the volume in `scratch`, and register its clean-up on `stack`."""
@@ -62,6 +70,21 @@ class FolderVolume:
         if {entry.name for entry in disk.iterdir()} - {self.home.name, "lost+found"}:
             return None
         return block_counters(statistics)
+
+    def emulate(self, figures: DiskFigures, overhead_seconds: float) -> None:
+        """Make the volume's emulated devices follow these figures from now on."""
+        if not self.emulators:
+            raise ExpectedError("This filesystem's volume cannot be put on an emulated disk.")
+        self.sync()  # what was written so far must not take the emulated disk's time
+        for emulator in self.emulators:
+            emulator.emulate(figures, overhead_seconds)
+
+    def emulator_counters(self) -> dict[str, int]:
+        """Return the sums of the emulators' counters, which are none for a real disk."""
+        total = Counter[str]()
+        for emulator in self.emulators:
+            total.update(emulator.counters())
+        return total
 
     def io_operations(self) -> int | None:
         """Return how many reads and writes the volume's block devices have completed for all programs."""

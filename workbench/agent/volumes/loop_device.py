@@ -5,11 +5,12 @@ import fcntl
 import os
 import stat
 import struct
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import cached_property
 from pathlib import Path
 
 from workbench.agent import files
+from workbench.agent.volumes.emulated_disk import EmulatedDisk
 from workbench.agent.volumes.folder import FolderVolume, block_counters, run_tool
 
 _GET_FREE, _CONFIGURE = 0x4C82, 0x4C0A
@@ -20,18 +21,22 @@ _CONFIG = struct.Struct("I 56x I 240x")  # struct loop_config: the file, and lo_
 class LoopDevice:
     """A new file as a block device. The device detaches with its last user, so a crash leaves none behind."""
 
-    def __init__(self, file: Path, size_bytes: int, stack: ExitStack) -> None:
+    def __init__(self, file: Path, size_bytes: int, stack: ExitStack, is_emulated: bool = False) -> None:
         self.file = file
+        self.emulator = EmulatedDisk(stack) if is_emulated else None
         with files.open_descriptor(file, os.O_RDWR | os.O_CREAT | os.O_EXCL) as backing:
             os.ftruncate(backing, size_bytes)
-            while not self._attach(backing, stack):
-                pass
+            served = self.emulator.serving(backing, file.with_suffix(".fuse")) if self.emulator else None
+            with served or nullcontext(backing) as descriptor:
+                while not self._attach(descriptor, stack):
+                    pass
         self.statistics = self._sysfs_folder / "stat"
         if (self._sysfs_folder / "loop/dio").read_text().strip() != "1":
             raise OSError("This disk allows no direct I/O, so a volume on it would be read from memory.")
 
     def drop_page_cache(self) -> None:
-        for path in (self.device, self.file):
+        # An emulated disk takes its time anyway, and keeps it better if it need not wait for the real one.
+        for path in (self.device,) if self.emulator else (self.device, self.file):
             files.evict_from_page_cache(str(path.parent), [path.name])
 
     def _attach(self, backing: int, stack: ExitStack) -> bool:
@@ -56,17 +61,24 @@ class LoopVolume(FolderVolume):
     """A new filesystem, such as ext4 or XFS, in a file of the scratch folder."""
 
     def __init__(
-        self, scratch: Path, stack: ExitStack, size_bytes: int, formatting: list[str], options: str
+        self,
+        scratch: Path,
+        stack: ExitStack,
+        size_bytes: int,
+        formatting: list[str],
+        options: str,
+        is_emulated: bool = False,
     ) -> None:
         self.home = scratch / "volume"
         self.home.mkdir()
-        self._loop = LoopDevice(scratch / "volume.img", size_bytes, stack)
+        self._loop = LoopDevice(scratch / "volume.img", size_bytes, stack, is_emulated)
+        self.emulators = [self._loop.emulator] if self._loop.emulator else []
         run_tool(*formatting, self._loop.device)
         run_tool("mount", "-o", options, self._loop.device, self.home)
         stack.callback(run_tool, "umount", "--lazy", self.home)
 
     def device_counters(self) -> dict[str, int]:
-        return block_counters(*self._block_statistics)
+        return block_counters(*self._block_statistics) | self.emulator_counters()
 
     @cached_property
     def _block_statistics(self) -> list[Path]:

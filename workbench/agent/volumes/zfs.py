@@ -56,15 +56,17 @@ class ZfsFuseVolume(_Dataset):
         size_bytes: int,
         properties: dict[str, str],
         log_folder: str = "",
+        is_emulated: bool = False,
     ) -> None:
         self.home = scratch / "volume"
         self._name = "workbench/trial"
         # As loop devices, the files have exact counters and stay out of the page cache.
-        self._loops = [LoopDevice(scratch / "pool.img", size_bytes, stack)]
+        self._loops = [LoopDevice(scratch / "pool.img", size_bytes, stack, is_emulated)]
         devices: list[str | Path] = [self._loops[0].device]
         if log_folder:
-            self._loops.append(LoopDevice(Path(log_folder, "log.img"), _LOG_BYTES, stack))
+            self._loops.append(LoopDevice(Path(log_folder, "log.img"), _LOG_BYTES, stack, is_emulated))
             devices += ["log", self._loops[1].device]
+        self.emulators = [loop.emulator for loop in self._loops if loop.emulator]
         # `zpool import` examines every device in its folder, so that folder holds only ours.
         self._links = Path("/run/pool-devices")
         self._links.mkdir()
@@ -76,7 +78,7 @@ class ZfsFuseVolume(_Dataset):
         stack.callback(self._unmount)
 
     def device_counters(self) -> dict[str, int]:
-        return block_counters(*self._block_statistics)
+        return block_counters(*self._block_statistics) | self.emulator_counters()
 
     @cached_property
     def _block_statistics(self) -> list[Path]:

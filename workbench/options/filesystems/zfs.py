@@ -76,6 +76,10 @@ class ZfsFilesystem(Filesystem):
         remedy = "Choose a disk that is on OpenZFS" + (
             "." if disk.is_local else ", and run on its own machine."
         )
+        if disk.filesystem == "fuse":
+            remedy = (
+                "An emulated disk always has zfs-fuse, so remove disk_profile and choose a disk on OpenZFS."
+            )
         if disk.filesystem == "zfs":
             if variant["slog"]:
                 return "A log device belongs to the pool, which is never changed. Compare two pools as disks."

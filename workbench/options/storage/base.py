@@ -17,6 +17,7 @@ from workbench.model.variant import Axis, Option, Variant, one_of
 from workbench.options.storage.conversion import TableFormat
 from workbench.options.storage.table_sizes import TableSize, TableSizes
 
+LEAST_CACHE_BYTES = 5 << 20
 T = TypeVar("T")
 PageCounts = Counter[tuple[str, str]]
 """A number of pages for each database and table."""
@@ -102,6 +103,10 @@ class Storage(Option, ABC):
         This only serves to estimate the time left.
         """
         return 1
+
+    def least_cache_bytes(self, server: Server, variant: Variant) -> int:
+        """Return the smallest cache with which the server starts."""
+        return LEAST_CACHE_BYTES
 
     def can_be_copied(self, variant: Variant) -> bool:
         """Return whether a copy of the loaded data directory is as good as the original for a later trial."""

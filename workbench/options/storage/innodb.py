@@ -61,6 +61,10 @@ class InnoDB(MySQLEngine):
             return f"With {page_size} pages, {server.product} needs a cache of {ceil(minimum_bytes / MIB)}M."
         return encryption.why_not(server) if variant["encrypted"] else None
 
+    def least_cache_bytes(self, server: Server, variant: Variant) -> int:
+        minimum_bytes = server.innodb.minimum_pool_pages * parse_size(variant["page_size"])
+        return max(ceil(minimum_bytes / MIB) * MIB, super().least_cache_bytes(server, variant))
+
     def can_be_copied(self, variant: Variant) -> bool:
         return super().can_be_copied(variant) and not variant["encrypted"]  # each trial has a key of its own
 

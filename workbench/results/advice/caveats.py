@@ -27,6 +27,7 @@ _LEAST_SHARE_OF_RATE = 0.95
 _SMALL_DATA_BYTES = 16 * MIB
 _LARGE_RESERVED_SHARE = 0.1
 _SHORT_QUERY_SECONDS, _SHORT_STEP_SECONDS = 0.05, 1
+_LATE_SHARE = 0.1
 _BUSY_CORES, _BUSY_SHARE = 0.5, 0.1
 _INFORMATIONAL_VARIABLES = (
     "innodb_version",
@@ -193,7 +194,9 @@ def _trial_caveats(trial: Trial) -> Iterator[str]:
     backups = trial.results(BackupResult)
     if trial.status is Status.DONE and not all(restore_of(trial, backup.name) for backup in backups):
         yield 'The backup was never restored, so it is not proven. Add "restore" to steps.'
-    if backups and "backup_disk" not in trial.variant:
+    if backups and "emulated" in trial.disk:
+        yield "The backup was kept on a real disk, and only the server's own disk was emulated."
+    elif backups and "backup_disk" not in trial.variant:
         yield "The backup shared the server's disk. Set backup_disk to measure it as you would run it."
     for step in trial.steps:
         if step.not_applicable:
@@ -207,6 +210,11 @@ def _trial_caveats(trial: Trial) -> Iterator[str]:
             )
             remedy = "Raise its count, or its seconds." if has_count else "Use more rows."
             yield f"The step {step.name} was too short to time well. {remedy}"
+        if (step.late_request_share or 0) > _LATE_SHARE:
+            yield (
+                f"The emulated disk answered many requests late in the step {step.name}, so it was slower "
+                "than its profile. Stop other work, or use a faster disk or more cores."
+            )
         if step.cold is False:
             on_pool = step.written_source == "pool"
             remedy = (

@@ -107,6 +107,7 @@ def _describe_page_cache(decision: Decision, subject: Candidate) -> Iterator[str
 
 def _describe_data(decision: Decision) -> Iterator[str]:
     projection, run = decision.projection, decision.comparison.shown_run
+    yield decision.comparison.describe_emulation()
     if projection.factor:
         times = rough_number(projection.factor)
         yield f"Figures for production are estimates for {times} times the measured data."

@@ -18,7 +18,7 @@ from workbench.results.statistics.variant_results import VariantResult
 from workbench.steps.load import LOAD_TIME, WRITE_AMPLIFICATION, load_of
 from workbench.steps.workload import p99, traffic_of
 
-_LOAD_SHARE_OF_BUDGET = 1 / 4
+_LOAD_SHARE_OF_BUDGET = 1 / 3
 
 
 def reuses_loads(run: Run) -> bool:

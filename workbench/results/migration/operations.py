@@ -11,6 +11,7 @@ from workbench.results.migration.deployment import Deployment
 from workbench.results.migration.plan import MigrationStep, shell_script
 
 _INSTRUCTIONS = {
+    "disk_profile": "Move the server to a disk with the figures of the chosen profile",
     "threads": "Limit the application to this many busy connections",
     "memory": "Set the server's memory limit",
     "cpus": "Set the server's CPU limit",

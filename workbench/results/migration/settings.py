@@ -3,6 +3,8 @@
 from workbench.agent.sql import string
 from workbench.databases.servers.base import Setup
 from workbench.databases.servers.settings import format_setting, is_equivalent, parse_number
+from workbench.experiment.axes import cache_share
+from workbench.model.units import canonical_size
 from workbench.model.variant import Value, settings_of
 from workbench.results.migration.deployment import Deployment
 from workbench.results.migration.plan import MigrationStep, sql_script
@@ -109,7 +111,11 @@ def new_server_step(source: Deployment, target: Deployment, with_cache: bool) ->
 def _chosen_settings(deployment: Deployment, with_cache: bool) -> dict[str, Value]:
     """Return the settings that the variant's axes set, including the cache size if `with_cache` is true."""
     axes = deployment.axes
-    cache = {deployment.storage.cache_variable: axes["cache"]} if with_cache and "cache" in axes else {}
+    cache: dict[str, Value] = {}
+    if with_cache and "cache" in axes:
+        is_share = cache_share(axes["cache"]) is not None
+        size = canonical_size(deployment.trial.cache_bytes or 0) if is_share else axes["cache"]
+        cache[deployment.storage.cache_variable] = size
     return cache | settings_of(axes)
 
 

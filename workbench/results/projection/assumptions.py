@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from workbench.model.figure import Figure
 from workbench.model.units import MIB, format_bytes, format_count
+from workbench.options.filesystems.disk_profiles import profile_of
 from workbench.results.formatting import join_with_and, rough_bytes, rough_number, truncate_list
 from workbench.results.projection.growth import Growth
 from workbench.results.projection.production import TERABYTE, Production
@@ -105,6 +106,8 @@ def _backup_assumptions(comparison: Comparison, has_restore: bool) -> Iterator[s
             "A restore takes time in proportion to its backup, on a machine like the measured one, and the "
             "server starts as quickly as it did. It will be slower once the indexes outgrow the memory."
         )
+    if has_restore and any(profile_of(trial.variant) for trial in trials):
+        yield "No restore is faster than its emulated disk can write production's tables."
     restores = [step for trial in trials for step in trial.results(RestoreResult) if step.seconds]
     scaled_seconds = [(step.seconds or 0) - fixed_seconds(RESTORE_TIME, step) for step in restores]
     if any(seconds < _SHORT_RESTORE_SECONDS for seconds in scaled_seconds):

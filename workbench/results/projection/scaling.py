@@ -6,11 +6,12 @@ from workbench.model.figure import Figure, per
 from workbench.model.records import Trial
 from workbench.model.step_result import StepResult
 from workbench.options.backups import STRATEGIES
+from workbench.options.filesystems.disk_profiles import profile_of
 from workbench.results.projection.growth import Growth
 from workbench.results.projection.table_sizes import SizeModel, tables_of_trial
 from workbench.steps.backup import backup_before
-from workbench.steps.load import SIZE, SIZE_IN_USE
-from workbench.steps.restore import DOWNTIME, RESTORED_SIZE, RestoreResult
+from workbench.steps.load import LOAD_TIME, SIZE, SIZE_IN_USE
+from workbench.steps.restore import DOWNTIME, RESTORE_TIME, RESTORED_SIZE, RestoreResult
 
 _FIXED_PHASES = ("shutdown", "start")
 _FILLED_HOLES_RATIO = 1.1  # if the restored files are this much larger, the backup has filled their holes
@@ -34,9 +35,18 @@ class Scaling:
         if figure.name == RESTORED_SIZE.name and (added_bytes := self._added_bytes(trial)) is not None:
             return value + added_bytes
         fixed = fixed_seconds(figure, step)
-        return fixed + (value - fixed) * (
-            self.growth.overall if step.name == "load" else self.backup_factor(trial, step.name)
-        )
+        factor = self.growth.overall if step.name == "load" else self.backup_factor(trial, step.name)
+        return fixed + max((value - fixed) * factor, self._least_seconds(figure, trial))
+
+    def _least_seconds(self, figure: Figure, trial: Trial) -> float:
+        """Return how long the trial's emulated disk takes to write production's tables, in a step that must.
+
+        A small sample may fit into caches and bursts, which production's data does not.
+        """
+        profile = profile_of(trial.variant)
+        if not profile or figure.name not in (LOAD_TIME.name, RESTORE_TIME.name, DOWNTIME.name):
+            return 0
+        return (self._disk_bytes(trial) or 0) / profile.sustained_bytes_per_second
 
     def table_bytes(self, trial: Trial) -> dict[str, float]:
         """Return each table's size in production. Empty unless the trial has the size of every table."""

@@ -8,6 +8,7 @@ from workbench.model.errors import BadInput, suggest
 from workbench.model.figure import Figure
 from workbench.model.records import Goal, Run, Status
 from workbench.model.units import format_bytes, format_count
+from workbench.options.filesystems.disk_profiles import profile_of
 from workbench.results.figures import sections_of
 from workbench.results.statistics.choices import Choice, Choices, Conditions
 from workbench.results.statistics.difference_test import DifferenceTest
@@ -116,9 +117,10 @@ class Comparison:
         if run.parts:
             text += f" from {format_count(len(run.parts), 'run')}"
         failed = sum(trial.status is Status.FAILED for trial in self.shown_run.trials)
-        failures = f" {format_count(failed, 'trial')} failed." if failed else ""
+        ending = f" {self.describe_emulation()}".rstrip()
+        ending += f" {format_count(failed, 'trial')} failed." if failed else ""
         if not (dataset := run.dataset):
-            return f"{text}.{failures}"
+            return f"{text}.{ending}"
         text += (
             f" on {dataset.title}: {format_count(dataset.rows, 'row')} in "
             f"{format_count(dataset.tables, 'table')}"
@@ -129,7 +131,21 @@ class Comparison:
                 f" The full database has about {dataset.full_rows or 0:,} rows in "
                 f"{format_bytes(dataset.full_bytes)}."
             )
-        return text + failures
+        return text + ending
+
+    @cached_property
+    def emulated_disks(self) -> list[str]:
+        """The descriptions of the emulated disks on which the shown variants ran."""
+        profiles = (profile_of(variant.axes) for variant in self.variants)
+        return list(dict.fromkeys(profile.description for profile in profiles if profile))
+
+    def describe_emulation(self) -> str:
+        """Return a sentence that names the emulated disks, or nothing if all were real."""
+        if not (disks := self.emulated_disks):
+            return ""
+        which = "The" if all(profile_of(variant.axes) for variant in self.variants) else "Some"
+        noun = "an emulated disk" if len(disks) == 1 else "emulated disks"
+        return f"{which} times are from {noun}: {'; '.join(disks)}."
 
     def by_conditions(self, variants: Iterable[VariantResult]) -> dict[Conditions, list[VariantResult]]:
         """Group variants by the conditions under which they ran."""

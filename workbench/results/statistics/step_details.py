@@ -19,4 +19,9 @@ def step_details(step: StepResult) -> Iterator[str]:
             f"Its CPU: {step.client_cpu_seconds:.2f} s in the tools, "
             f"{step.server_cpu_seconds:.2f} s in the server.{memory}"
         )
+    if step.emulator_cpu_seconds is not None:
+        yield (
+            f"In the step {step.name}, the disk emulator used {step.emulator_cpu_seconds:.2f} s of CPU, and "
+            f"answered {step.late_request_share or 0:.1%} of the requests over a millisecond late."
+        )
     yield from step.details()

@@ -41,8 +41,9 @@ class FixedWork(ABC):
     ) -> Result:
         """Run and check the work, and return the result with the measurements filled in."""
         with context.turns.untimed():
-            if self.cold:
+            if self.cold and not context.has_cold_start:
                 context.restart_cold()
+            context.has_cold_start = False
             context.progress("Waiting for writes to settle" if self.writes else "Connecting")
             context.meter.connect(self.clients(context.threads, context.dataset_folder), self.session)
             if context.turns.size > 1:  # or what follows its start would disturb another server's turn

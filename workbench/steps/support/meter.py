@@ -179,6 +179,8 @@ class Meter:
         """Return the result with the final sizes, and the I/O and CPU time between the two readings."""
         data, logs = self._data(after), self._logs(after)
         written_bytes, written_source = after.since(before, "written_bytes")
+        if emulated := after.emulation_since(before):
+            result = replace(result, emulator_cpu_seconds=emulated[0], late_request_share=emulated[1])
         return replace(
             result,
             data_bytes=allocated_bytes(data),

@@ -35,6 +35,15 @@ class Reading:
             return None, None
         return max(int(self.process[counter] - before.process[counter]), 0), "process"
 
+    def emulation_since(self, before: "Reading") -> tuple[float, float] | None:
+        """Return the disk emulator's processor seconds and its share of late replies. None on a real disk."""
+        if not self.device or not before.device or "emulated_requests" not in self.device:
+            return None
+        moved = {name: total - before.device[name] for name, total in self.device.items()}
+        return moved["emulator_cpu_microseconds"] / 1e6, moved["late_requests"] / (
+            moved["emulated_requests"] or 1
+        )
+
     def is_idle_since(self, before: "Reading") -> bool:
         """Return whether next to nothing was written since the earlier reading.
 

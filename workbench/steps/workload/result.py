@@ -166,6 +166,15 @@ DETAIL_FIGURES = (
         derive=lambda result: per(result.client_cpu_seconds, result.seconds),
         unit=CORES,
     ),
+    _diagnostic(
+        "emulator_cores",
+        "Disk emulator CPU",
+        "The cores that the disk emulator kept busy, which production's disk does not need.",
+        derive=lambda result: per(
+            result.emulator_cpu_seconds, (result.seconds or 0) + (result.settle_seconds or 0)
+        ),
+        unit=CORES,
+    ),
 )
 
 
