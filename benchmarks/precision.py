@@ -61,7 +61,8 @@ def main(runs="20", runtime="local"):
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         (file := Path(folder, "planted.toml")).write_text(EXPERIMENT)
         for number in range(1, int(runs) + 1):
-            run = workbench.run(workbench.plan(file, runtime=runtime, workspace=Path(folder, "workspace")))
+            plan = workbench.plan(workbench.load_experiment(file), runtime=runtime, workspace=Path(folder, "runs"))
+            run = workbench.run(plan)
             slowed, identical = (list(differences_by_round(run, label)) for label in ("slowed", "identical"))
             found += slowed[-1].tone == "bad"
             invented += any(difference.support is Support.CLEAR for difference in identical)
