@@ -61,7 +61,9 @@ def main(runs="20", runtime="local"):
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         (file := Path(folder, "planted.toml")).write_text(EXPERIMENT)
         for number in range(1, int(runs) + 1):
-            plan = workbench.plan(workbench.load_experiment(file), runtime=runtime, workspace=Path(folder, "runs"))
+            plan = workbench.plan(
+                workbench.load_experiment(file), runtime=runtime, workspace=Path(folder, "runs")
+            )
             run = workbench.run(plan)
             slowed, identical = (list(differences_by_round(run, label)) for label in ("slowed", "identical"))
             found += slowed[-1].tone == "bad"

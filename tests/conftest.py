@@ -143,6 +143,13 @@ def reused_datadirs(request):
         request.getfixturevalue("_empty_datadirs").install(request.getfixturevalue("monkeypatch"))
 
 
+@pytest.fixture(autouse=True)
+def one_range_sample(request, monkeypatch):
+    """Restart a server only once for a range query. Each further sample takes seconds."""
+    if not request.node.get_closest_marker("samples_range"):
+        monkeypatch.setattr("workbench.steps.range.DEFAULT_SAMPLES", 1)
+
+
 @pytest.fixture
 def no_disk_probe(monkeypatch):
     """Leave out the probe that ends a run. It takes ten seconds on each new filesystem."""

@@ -5,6 +5,7 @@ a run and a workspace of its own.
 """
 
 import shutil
+from contextlib import nullcontext
 
 from workbench.agent import files
 from workbench.agent.datadir_copy import copy_folder
@@ -77,6 +78,9 @@ class _SecondLevelCache:
 
     def __init__(self, run_cache, datadirs, datadir):
         self._run_cache, self._datadirs, self._datadir = run_cache, datadirs, datadir
+
+    def first_use(self, key, sandbox):
+        return nullcontext()
 
     def copy_to(self, key, sandbox, data):
         if self._run_cache and self._run_cache.copy_to(key, sandbox, data):

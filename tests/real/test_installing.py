@@ -43,7 +43,8 @@ def test_from_a_wheel_with_no_display_quick_runs_and_writes_its_report(install, 
     assert b"MicroHeiMono" in (tmp_path / "report.pdf").read_bytes()
     call(command, "report", "latest", "-o", "report.json", cwd=tmp_path)
     trials = json.loads((tmp_path / "report.json").read_text())["trials"]
-    assert [(trial["status"], trial["runtime"]) for trial in trials] == [("done", "docker")] * 4
+    assert {(trial["status"], trial["runtime"]) for trial in trials} == {("done", "docker")}
+    assert len({trial["label"] for trial in trials}) == 4
     for trial in trials:
         assert trial["steps"][0]["data_bytes"] > int(trial["variables"]["innodb_buffer_pool_size"])
 

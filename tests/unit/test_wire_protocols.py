@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.agent.load_generator.wire_protocol import REPLY_END, REPLY_START, WIRE_PROTOCOLS
+from workbench.agent.load_generator.wire_protocol import REPLY_END, REPLY_START, WIRE_PROTOCOLS, Refusal
 from workbench.agent.session import Deadlock, ServerError
 
 
@@ -40,12 +40,19 @@ def test_the_end_and_the_changed_rows_are_found(family, cuts):
     ("family", "reply", "error"),
     [
         ("mysql", mysql(b"\xff\xbd\4#40001Deadlock"), Deadlock),
-        ("mysql", mysql(b"\xff\x26\4#23000Duplicate"), ServerError),
+        ("mysql", mysql(b"\xff\x26\4#23000Duplicate"), Refusal),
         ("postgres", postgres(b"EC40P01\0Mdeadlock\0\0", b"ZE"), Deadlock),
-        ("postgres", postgres(b"EC23505\0Mduplicate\0\0", b"ZI"), ServerError),
+        ("postgres", postgres(b"EC23505\0Mduplicate\0\0", b"ZI"), Refusal),
     ],
 )
 def test_only_a_conflict_is_a_deadlock(family, reply, error):
     with pytest.raises(ServerError) as raised:
         WIRE_PROTOCOLS[family].parse_reply(reply, REPLY_START)
     assert raised.type is error
+
+
+def test_a_postgres_error_waits_for_the_end_of_its_reply():
+    parse, error = WIRE_PROTOCOLS["postgres"].parse_reply, postgres(b"EC23505\0Mduplicate\0\0")
+    unparsed, state, _ = parse(error, REPLY_START)
+    with pytest.raises(Refusal, match="duplicate"):
+        parse(unparsed + postgres(b"ZI"), state)

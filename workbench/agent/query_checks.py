@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypedDict
 
 from workbench.agent.dump_import import mysql_splitter, postgres_splitter
 from workbench.agent.session import ServerError, Session
@@ -17,6 +18,36 @@ _PLAN_TOKEN = re.compile(
     r"""|'(?:[^']|'')*+'?|".*|-?\d[\w.]*+""",
     re.MULTILINE,
 )
+
+
+class CheckedQueries(TypedDict):
+    """What the queries of a mix return, and how the server plans them."""
+
+    answer: str
+    found_shares: list[float | None]
+    """The share of each query's runs that returned rows, or None if it was not run."""
+    plans: list[str]
+
+
+def check_queries(
+    session: Session, family: str, builders: Sequence[Callable[[], bytes]], rounds: Sequence[int]
+) -> CheckedQueries:
+    """Run each query its number of times. An error counts as no rows, because the mix has counted its own."""
+    answers, found_shares = [], []
+    for build, count in zip(builders, rounds, strict=True):
+        results = [_rows_unless_refused(session, build()) for _ in range(count)]
+        answers += [row for rows in results for row in rows]
+        found_shares.append(sum(map(bool, results)) / count if count else None)
+    plans = [explain(session, family, build().decode(errors="replace")) for build in builders]
+    return CheckedQueries(answer=checksum_rows(answers), found_shares=found_shares, plans=plans)
+
+
+def _rows_unless_refused(session: Session, sql: bytes) -> Sequence[Sequence[bytes | None]]:
+    try:
+        return session.execute(sql).rows or ()
+    except ServerError:
+        session.execute(b"ROLLBACK")
+        return ()
 
 
 def checksum_rows(rows: Sequence[Sequence[bytes | None]]) -> str:

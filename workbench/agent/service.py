@@ -272,6 +272,15 @@ class Service:
                 ],
             }
 
+    def check_queries(
+        self, login: Login, statements: list[StatementTemplate], rounds: list[int]
+    ) -> query_checks.CheckedQueries:
+        """Explain each query of a mix, and run it this many times with seeded values."""
+        with closing(open_session(login)) as session:
+            return query_checks.check_queries(
+                session, login["family"], statement_builders(statements, seed=0), rounds
+            )
+
     def run_once(self, login: Login, statements: list[StatementTemplate]) -> SingleRun:
         """Run each statement once, and return the time and the rows that they returned and changed."""
         with closing(open_session(login)) as session:

@@ -28,6 +28,7 @@ from workbench.cli.output import (
 )
 from workbench.cli.progress import TerminalProgress
 from workbench.cli.window import exec_window_if_possible
+from workbench.experiment.mix_text import mix_toml
 from workbench.experiment.options_reference import options_reference
 from workbench.experiment.plan import Plan
 from workbench.experiment.step_plans import StepPlans
@@ -127,6 +128,24 @@ def prepare(
         dataset = prepare_dataset(run_plan, chosen_runtime, progress, _controls_for_signals().cancel, again)
     print_dataset(dataset, rows)
     print_sql(run_plan.sql(StepPlans(run_plan.experiment, dataset)))
+
+
+@app.command()
+def mix(experiment: ExperimentName, runtime: RuntimeName = "auto", workspace: WorkspaceFolder = None) -> None:
+    """Print the mix that each `log` gives as TOML, to edit and to put in the log's place."""
+    run_plan, chosen_runtime = _load_and_plan(experiment, runtime, workspace)
+    if not run_plan.experiment.logs:
+        raise BadInput('No step has a log. Add one, such as log = "slow.log" under [step.app].')
+
+    def show_progress(event: Event) -> None:  # the standard output holds only the TOML
+        if isinstance(event, Progress) and event.fraction is None:
+            stderr.print(event.text)
+
+    dataset = prepare_dataset(run_plan, chosen_runtime, show_progress, _controls_for_signals().cancel)
+    step_plans, planned = StepPlans(run_plan.experiment, dataset), (run_plan.runnable or run_plan.variants)[0]
+    for step, options in planned.steps.items():
+        if options.get("log") and (operation := step_plans.mix(planned, step)):
+            print(mix_toml(step, operation.queries, operation.description))
 
 
 @app.command()

@@ -54,6 +54,11 @@ class Experiment:
         return {options.kind for options in self.steps.values()}
 
     @property
+    def logs(self) -> list[str]:
+        """The query logs from which the steps derive their mixes."""
+        return list(dict.fromkeys(str(log) for options in self.steps.values() if (log := options.get("log"))))
+
+    @property
     def hosts(self) -> list[str]:
         """The Docker contexts that the experiment names."""
         named = (host for axis_values in (self.matrix, *self.groups) for host in axis_values.get("host", ()))

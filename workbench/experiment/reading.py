@@ -9,6 +9,7 @@ from typing import Any
 
 from workbench.databases.servers import settings
 from workbench.datasets.database_url import without_passwords
+from workbench.datasets.query_logs.summary import SOURCE
 from workbench.experiment import toml_text
 from workbench.experiment.axes import AXES, parse_condition
 from workbench.experiment.duplicates import refuse_duplicates
@@ -104,7 +105,7 @@ def _parse_document(top: TomlTable, text: str, source: Path) -> Experiment:
         key_path: TomlTable(group, key_path, (*AXES, *_SETTING_TABLES, "step"))
         for key_path, group in raw_groups.items()
     }
-    defined = defined_steps(top, list(groups.values()))
+    defined = defined_steps(top, list(groups.values()), source.parent)
     axis_values = {
         key_path: _parse_axes(group, source.parent) | step_choices(group, defined)
         for key_path, group in groups.items()
@@ -116,6 +117,11 @@ def _parse_document(top: TomlTable, text: str, source: Path) -> Experiment:
             )
     steps = listed_steps(top, defined, axis_values)
     dataset = top.table("dataset", DATASET_KEYS)
+    for name in steps:
+        if defined[name].get("log") == SOURCE and "url" not in dataset.values:
+            raise BadInput(
+                f'step.{name}.log: "{SOURCE}" needs a live database. Give the dataset a url, or name a file.'
+            )
     return Experiment(
         name=top.get("name", parse_text, source.stem),
         question=top.get("question", parse_text, ""),

@@ -1,21 +1,29 @@
 """Reads `steps`, the tables `[step.NAME]`, and the axes `step.NAME.KEY`."""
 
 from itertools import dropwhile, pairwise
+from pathlib import Path
+from typing import Any
 
+from workbench.datasets.query_logs.summary import SOURCE
 from workbench.experiment.axes import is_backup_axis
 from workbench.experiment.experiment import AxisValues
 from workbench.experiment.toml_table import TomlTable, one_or_more
+from workbench.experiment.user_paths import existing_file
 from workbench.model.errors import BadInput, suggest
 from workbench.model.variant import STEP, one_of
 from workbench.steps import BACKUP_STEPS, STEPS, STORAGE_STEPS, prerequisites
+from workbench.steps.mix.queries import LOG, MIX_KEYS
 from workbench.steps.options import SQL_KEYS, StepOptions, parse_step_name
 from workbench.steps.query import Query
 
 MAX_STEPS = 1000
 
 
-def defined_steps(top: TomlTable, groups: list[TomlTable]) -> dict[str, StepOptions]:
-    """Return every step that the experiment could list: the built-in ones, and those that it names."""
+def defined_steps(top: TomlTable, groups: list[TomlTable], folder: Path = Path()) -> dict[str, StepOptions]:
+    """Return every step that the experiment could list: the built-in ones, and those that it names.
+
+    The relative path of a log starts from `folder`.
+    """
     tables = top.table("step", None)
     typed = tables.names(parse_step_name)
     varied = (group.table("step", None) for group in groups)
@@ -23,7 +31,7 @@ def defined_steps(top: TomlTable, groups: list[TomlTable]) -> dict[str, StepOpti
         name
         for table in (tables, *varied)
         for name, key in table.names(parse_step_name).items()
-        if table.table(key, None).values.keys() & SQL_KEYS
+        if table.table(key, None).values.keys() & {*SQL_KEYS, *MIX_KEYS}
     )
     if (count := len(typed.keys() | queries.keys())) > MAX_STEPS:
         raise BadInput(f"step: there are {count:,} steps; the limit is {MAX_STEPS:,}.")
@@ -35,9 +43,21 @@ def defined_steps(top: TomlTable, groups: list[TomlTable]) -> dict[str, StepOpti
             typed.get(name, name), [*step.options] if name in STEPS else [*step.options, "kind"]
         )
         given = {key: table.get(key, step.options[key].parse, None) for key in table.values if key != "kind"}
+        if given.keys() & MIX_KEYS:
+            given |= _checked_mix(table, given, folder)
         if name != kind or name in queries or not step.needs_sql:
             defined[name] = step.options_type(kind, **given)
     return defined
+
+
+def _checked_mix(table: TomlTable, given: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Refuse the keys that a mix cannot have, and return its `log` with the whole path."""
+    mix_key, *others = (key for key in (*MIX_KEYS, *SQL_KEYS, "rows_per_transaction") if key in given)
+    if others:
+        raise table.error(others[0], f"a step with {mix_key} cannot have this too. Remove one of them.")
+    if given.get(LOG.name, SOURCE) == SOURCE:
+        return {}
+    return {LOG.name: table.get(LOG.name, lambda text: str(existing_file(text.strip(), folder)), "")}
 
 
 def _kind_of(tables: TomlTable, typed: str, has_sql: bool) -> str:
@@ -45,7 +65,9 @@ def _kind_of(tables: TomlTable, typed: str, has_sql: bool) -> str:
     table = tables.table(typed, None)
     kind = table.get("kind", one_of(STEPS), Query.name if has_sql else "")
     if not kind:
-        raise tables.error(typed, f"a step of your own needs sql or a kind. {suggest(typed, STEPS)}")
+        raise tables.error(
+            typed, f"a step of your own needs sql, mix, log or a kind. {suggest(typed, STEPS)}"
+        )
     if STEPS[kind].comes_first:
         raise table.error(
             "kind", f'a trial runs "{kind}" only once, into empty tables. To measure it again, raise repeats.'
@@ -60,6 +82,10 @@ def step_choices(group: TomlTable, defined: dict[str, StepOptions]) -> AxisValue
         kind = defined[name].kind
         table = tables.table(typed, STEPS[kind].options)
         for key in table.values:
+            if key in MIX_KEYS or (
+                key in (*SQL_KEYS, "rows_per_transaction") and any(map(defined[name].get, MIX_KEYS))
+            ):
+                raise table.error(key, f"all variants run the same mix. Define it under [step.{name}] alone.")
             choices[f"{STEP}{name}.{key}"] = table.get(key, one_or_more(STEPS[kind].options[key].parse), ())
     return choices
 

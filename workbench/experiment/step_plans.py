@@ -1,6 +1,6 @@
 """Derives the SQL of an experiment's steps from its prepared dataset, once for each server family."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
@@ -10,8 +10,10 @@ from workbench.experiment.experiment import Experiment
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.model.dataset import Dataset
 from workbench.model.errors import BadExperiment, BadInput, ImpossibleVariant
+from workbench.model.records import MixFacts
 from workbench.steps import STEPS
 from workbench.steps.base import NotApplicable, PlannedSql
+from workbench.steps.mix.measurement import MixOperation
 from workbench.steps.options import StepOptions
 
 
@@ -45,6 +47,21 @@ class StepPlans:
             for name, work in step_plans.items()
             if work
         }
+
+    def mix(self, planned: PlannedVariant, step: str) -> MixOperation | None:
+        """Return the mix that a step runs on this variant, if it is one and can be derived yet."""
+        work = None if self.why_not(planned) else self.of(planned.server.family, step, planned.steps[step])
+        return work if isinstance(work, MixOperation) else None
+
+    def mixes(self, planned_variants: Iterable[PlannedVariant]) -> dict[str, MixFacts]:
+        """Return what a run records about each of its mixes, from the first variant that has it."""
+        found: dict[str, MixFacts] = {}
+        for planned in planned_variants:
+            for step in planned.steps:
+                if step not in found and (mix := self.mix(planned, step)):
+                    names = tuple(query.name for query in mix.queries)
+                    found[step] = MixFacts(names, mix.covered_share, mix.description)
+        return found
 
     def _translate(self, family: str) -> Translation:
         return translate(self.dataset, family, self.mapping)

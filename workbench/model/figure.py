@@ -106,7 +106,7 @@ class Figure:
     def phrase(self) -> str:
         """The title for use within a sentence."""
         phrase = self.title[0].lower() + self.title[1:]
-        return f"{phrase} of {self.step}" if self.of_workload else phrase
+        return f"{phrase} {'in' if '.' in self.name else 'of'} {self.step}" if self.of_workload else phrase
 
     @property
     def direction(self) -> str:

@@ -210,6 +210,16 @@ class DatasetFacts:
 
 
 @dataclass(frozen=True)
+class MixFacts:
+    """The queries of a step's mix, and how well they stand for the log that they came from."""
+
+    queries: tuple[str, ...]
+    covered_share: float | None = None
+    """The share of the logged time, or of the statements in a log without times. None without a log."""
+    description: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class DiskProbe:
     """A disk's speed, measured without a server."""
 
@@ -302,6 +312,8 @@ class Run:
     """The share within which the run was to find each timing's ratio to the baseline."""
     budget_seconds: float | None = None
     """The time that a run with a precision may measure, each time that it is started or resumed."""
+    mixes: dict[str, MixFacts] = field(default_factory=dict)
+    """The mix of each step that has one."""
     emulation_probes: tuple[EmulationProbe, ...] = ()
     baseline_data_bytes: int | None = None
     """The size of the baseline's data, if a variant's cache is a share of it."""

@@ -44,6 +44,7 @@ def combine_runs(runs: Sequence[Run]) -> Run:
         status=next((run.status for run in runs if run.status is not Status.DONE), Status.DONE),
         dataset=runs[0].dataset if len(set(map(_describe_dataset, parts.values()))) == 1 else None,
         kinds=kinds,
+        mixes={step: mix for run in reversed(runs) for step, mix in run.mixes.items()},
         trials=tuple(trials),
         parts=parts,
         choose=tuple(dict.fromkeys(name for run in runs for name in run.choose)),

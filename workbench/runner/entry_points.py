@@ -72,6 +72,7 @@ def _check_inputs(run: Run, plan: Plan, runtime: Runtime, listener: Listener, ca
     other_inputs = fingerprints.of_configuration(plan, cancel) | fingerprints.of_images(plan)
     fingerprints.refuse_changes(run, other_inputs | source.fingerprints(None, cancel))
     dataset = prepare_dataset(plan, runtime, listener, cancel)
+    other_inputs |= fingerprints.of_logs(plan, dataset)
     fingerprints.refuse_changes(run, other_inputs | source.fingerprints(dataset, cancel), is_complete=True)
     if run.dataset and dataset.logical_bytes != run.dataset.logical_bytes:
         raise BadInput(f"The dataset has changed since run {run.id}. Run it again.")

@@ -6,8 +6,10 @@ from enum import StrEnum
 from pathlib import Path
 
 from workbench.datasets.digests import digests_by_name
+from workbench.datasets.query_logs.summary import stored_summary
 from workbench.experiment.plan import Plan
 from workbench.model.cancel import CancelToken
+from workbench.model.dataset import Dataset
 from workbench.model.errors import BadInput, Failure
 from workbench.model.events import Listener, Logged
 from workbench.model.records import Run
@@ -23,6 +25,7 @@ class _InputKind(StrEnum):
 
     IMAGE = "image"
     CONFIGURATION = "configuration file"
+    LOG = "query log"
 
 
 def _kind_of_stored_key(key: str) -> _InputKind | None:
@@ -45,6 +48,15 @@ def of_configuration(plan: Plan, cancel: CancelToken) -> Fingerprints:
         if planned.config_file != replace(planned).config_file:  # the copy reads the file again
             raise BadInput(f"{file} has changed since the experiment was planned. Start the run again.")
     return found
+
+
+def of_logs(plan: Plan, dataset: Dataset) -> Fingerprints:
+    """Return the fingerprints of the query logs, which have been read with the dataset."""
+    return {
+        f"{_InputKind.LOG} of the step {name}": summary.fingerprint
+        for name, options in plan.experiment.steps.items()
+        if (log := options.get("log")) and (summary := stored_summary(str(log), dataset))
+    }
 
 
 def of_images(plan: Plan) -> Fingerprints:

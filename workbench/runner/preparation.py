@@ -69,7 +69,9 @@ class Preparation:
         for index, planned in installed.items():
             self._check_fit(index, planned, step_plans, capacities[planned.runtime])
         facts = dataset_facts(plan.experiment.dataset, dataset)
-        self._recorder.update_run(dataset=facts, sql=initial.sql(step_plans))
+        self._recorder.update_run(
+            dataset=facts, sql=initial.sql(step_plans), mixes=step_plans.mixes(installed.values())
+        )
         self._adopt_limits()
         answers = AnswerCheck()
         for trial in done_trials(self._run):
@@ -181,7 +183,11 @@ class Preparation:
         source, recorder = self._plan.experiment.dataset, self._recorder
         before = source.fingerprints(None, self._cancel)
         dataset = self._provisioners[self._plan.runtime_for(reader)].prepare_dataset(reader)
-        found = source.fingerprints(dataset, self._cancel) | other_inputs
+        found = (
+            source.fingerprints(dataset, self._cancel)
+            | other_inputs
+            | fingerprints.of_logs(self._plan, dataset)
+        )
         if not before.items() <= found.items():
             raise BadInput(f"{source.title} changed while it was being read. Try again.")
         fingerprints.refuse_changes(self._run, found, is_complete=True)

@@ -8,6 +8,7 @@ from workbench.databases.servers.base import Server
 from workbench.databases.servers.datadir_cache import DatadirCache
 from workbench.databases.servers.image_inspection import inspect_image
 from workbench.datasets.newest_time import cache_newest_time
+from workbench.datasets.query_logs.summary import prepare_log
 from workbench.datasets.source import PreparationContext
 from workbench.experiment.plan import Plan
 from workbench.experiment.planned_variant import PlannedVariant
@@ -84,6 +85,8 @@ class Provisioner:
         )
         dataset = plan.experiment.dataset.prepare(preparation)
         cache_newest_time(dataset, preparation.progress, self._cancel)
+        for log in plan.experiment.logs:
+            prepare_log(log, dataset, plan.experiment.dataset, preparation.progress, self._cancel)
         return dataset
 
     def _install_backup_tools(self, tools: Software) -> str | None:

@@ -1,35 +1,87 @@
 """The step `query`, which is a workload of the user's own SQL."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workbench.databases.dialects.base import Dialect
+from workbench.datasets.query_logs.summary import log_title
 from workbench.model.dataset import Dataset, Table
 from workbench.model.errors import BadInput
 from workbench.steps.base import NotApplicable
-from workbench.steps.options import SqlOptions
+from workbench.steps.context import TrialContext
+from workbench.steps.mix.measurement import MixOperation, MixRun
+from workbench.steps.mix.queries import LOG, MIX, MixQuery
+from workbench.steps.options import SqlOptions, option
 from workbench.steps.support.sql_text import names_in
 from workbench.steps.support.statements import candidate_tables
 from workbench.steps.support.template import masked, parse
-from workbench.steps.workload import GroupedOptions, Workload, WorkloadOptions
+from workbench.steps.workload import GroupedOptions, Operation, Workload, WorkloadOptions, WorkloadResult
+from workbench.steps.workload.measurement import WorkloadRun
 
 
 @dataclass(frozen=True)
 class QueryOptions(GroupedOptions, SqlOptions):
     """The keys of a step with the user's own SQL."""
 
+    mix: tuple[MixQuery, ...] | None = option(MIX)
+    log: str | None = option(LOG)
+
+    @property
+    def is_mix(self) -> bool:
+        return bool(self.mix or self.log)
+
 
 class Query(Workload):
     """Repeats the user's SQL."""
 
     name = "query"
-    help = "Your own SQL, sent in one round trip."
+    help = "Your own SQL, sent in one round trip, or a weighted mix of such queries."
     options_type = QueryOptions
     needs_sql = True
 
     def check(self, dataset: Dataset, options: WorkloadOptions, dialect: Dialect) -> None:
         with suppress(NotApplicable):
             self.plan(dataset, options, dialect)
+
+    def plan(self, dataset: Dataset, options: WorkloadOptions, dialect: Dialect) -> Operation:
+        if not (isinstance(options, QueryOptions) and options.is_mix):
+            return super().plan(dataset, options, dialect)
+        logged = None
+        if options.log:
+            from workbench.steps.mix.from_log import logged_mix  # sqlglot is slow to load
+
+            if not (logged := logged_mix(options.log, dataset, dialect.family)):
+                raise NotApplicable(
+                    f"The mix is derived from {log_title(options.log)} once the data is read."
+                )
+        queries = logged.queries if logged else tuple(query for query in options.mix or () if query.weight)
+        parts = []
+        for query in queries:
+            try:
+                parts.append(
+                    super().plan(dataset, replace(options, sql=query.sql, mix=None, log=None), dialect)
+                )
+            except BadInput as error:
+                raise BadInput(f"mix: {query.name}: {error}") from None
+        heaviest = max(zip(queries, parts, strict=True), key=lambda pair: pair[0].weight)[1]
+        return MixOperation(
+            heaviest.table,
+            [query.sql for query in queries],
+            [template for part in parts for template in part.templates],
+            heaviest.setup,
+            heaviest.session,
+            is_the_users=True,
+            family=dialect.family,
+            queries=queries,
+            description=logged.description if logged else (),
+            covered_share=logged.covered_share if logged else None,
+        )
+
+    def run(self, context: TrialContext, options: WorkloadOptions) -> WorkloadResult:
+        operation = self.plan(context.dataset, options, context.dialect)
+        if isinstance(operation, MixOperation):
+            return MixRun(context, options, operation).measure()
+        return WorkloadRun(context, options, operation).measure()
 
     def statements(self, dataset: Dataset, table: Table, dialect: Dialect) -> None:
         """Derive no statements, because they are the user's."""

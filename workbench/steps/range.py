@@ -23,6 +23,15 @@ from workbench.steps.support.statements import candidate_tables
 
 DEFAULT_SAMPLES = 3
 _LONG_QUERY_SECONDS = 1
+_DEFAULT_PERCENT = 10
+_PERCENT = Axis(
+    "percent",
+    "Share read",
+    f"How much of the table's key range the derived query reads, in percent. The default is "
+    f"{_DEFAULT_PERCENT}, or a built-in dataset's own query.",
+    whole_number(1, 100),
+    label="{}% of the table",
+)
 _SAMPLES = Axis(
     "samples",
     "Samples",
@@ -38,6 +47,7 @@ class RangeOptions(SqlOptions):
     """The keys of `[step.range]`."""
 
     table: str | None = option(TABLE)
+    percent: int | None = option(_PERCENT)
     samples: int | None = option(_SAMPLES)
 
 
@@ -92,8 +102,10 @@ class Range(Step[RangeOptions]):
 
     def plan(self, dataset: Dataset, options: RangeOptions, dialect: Dialect) -> FixedWork:
         table = candidate_tables(dataset, options.table)[0]
-        sql = options.text_for("sql", dialect.family) or dataset.builtin_sql(dialect.family, self.name, table)
-        return _Query(sql or _range_query(dataset, table, dialect), dialect.use(table))
+        builtin = None if options.percent else dataset.builtin_sql(dialect.family, self.name, table)
+        sql = options.text_for("sql", dialect.family) or builtin
+        share = (options.percent or _DEFAULT_PERCENT) / 100
+        return _Query(sql or _range_query(dataset, table, dialect, share), dialect.use(table))
 
 
 class _Query(FixedWork):
@@ -111,11 +123,13 @@ class _Query(FixedWork):
         return stats.answer
 
 
-def _range_query(dataset: Dataset, table: Table, dialect: Dialect) -> str:
+def _range_query(dataset: Dataset, table: Table, dialect: Dialect, share: float) -> str:
     sql = f"SELECT COUNT(*), {dialect.checksum(table.columns)}\nFROM {dialect.identifier(table.name)}"
-    if not table.key or table.rows < 100:
+    if not table.key or table.rows < 100 or share == 1:
         return sql
-    low, high = dataset.literals_at(table, (0.45, 0.55), table.key, dialect.family)
+    low, high = dataset.literals_at(
+        table, (round(0.5 - share / 2, 3), round(0.5 + share / 2, 3)), table.key, dialect.family
+    )
     names = list(map(dialect.identifier, table.key))
     bounds = (
         key_comparison(names, [row[name] for name in table.key], side, dialect.family)

@@ -110,7 +110,7 @@ class AdviceTab(_GoalTab):
 
     def refresh(self) -> None:
         advice = self._view_state.advice
-        figures = (*advice.comparison.figures, advice.projection.cost)
+        figures = (*advice.comparison.figures, advice.projection.cost, *advice.comparison.query_figures)
         keys = {
             figure.heading: figure.key
             for figure in filter(None, figures)

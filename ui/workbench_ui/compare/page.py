@@ -18,7 +18,7 @@ from workbench_ui.compare.chart_tabs import CHART_TABS
 from workbench_ui.compare.evidence_dialog import EvidenceDialog
 from workbench_ui.compare.goal_tabs import AdviceTab, EstimatesTab
 from workbench_ui.compare.presentation import Presentation
-from workbench_ui.compare.report_tabs import PlanTab, TablesTab
+from workbench_ui.compare.report_tabs import PlanTab, QueriesTab, TablesTab
 from workbench_ui.compare.results_table import ResultsTable
 from workbench_ui.compare.toolbar import Toolbar
 from workbench_ui.compare.view_state import ViewState
@@ -80,6 +80,7 @@ class ComparePage(QWidget):
         self.advice = AdviceTab(view_state)
         self.estimates = EstimatesTab(view_state)
         self.tables = TablesTab(view_state)
+        self.queries = QueriesTab(view_state)
         self.plan = PlanTab(view_state)
         self.warnings = ReportView("Warnings", "There are no warnings about these figures.")
         self.evidence = EvidenceDialog(self, workspace)
@@ -91,7 +92,8 @@ class ComparePage(QWidget):
             "Plan": self.plan,
             "Warnings": self.warnings,
         }
-        for title, tab in {"Results": self.table, "Tables": self.tables, **self.charts, **others}.items():
+        tables = {"Results": self.table, "Tables": self.tables, "Queries": self.queries}
+        for title, tab in {**tables, **self.charts, **others}.items():
             self.tabs.addTab(tab, title)
         self.demo_button = Button(
             "Explore the demo", "Open a recorded run.", self.demo_requested.emit, role="primary"
@@ -122,6 +124,7 @@ class ComparePage(QWidget):
                 for tab in self.charts.values():
                     self.tabs.setTabVisible(self.tabs.indexOf(tab), tab.suits(comparison))
                 self.tabs.setTabVisible(self.tabs.indexOf(self.tables), self.tables.suits(comparison))
+                self.tabs.setTabVisible(self.tabs.indexOf(self.queries), bool(run.mixes))
             self.view_state.open(comparison)
             self.repeats_button.setEnabled(not (reason := why_not_resume(run)))
             self.repeats_button.setToolTip(tooltip_html(reason or _REPEATS_HELP))

@@ -1,4 +1,4 @@
-"""The Plan and Tables tabs, which show sections of the report as documents."""
+"""The Plan, Tables and Queries tabs, which show sections of the report as documents."""
 
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 from workbench.results.projection.table_sizes import tables_of_variant
 from workbench.results.reports.blocks import Block, Paragraph
 from workbench.results.reports.migration_plan import migration_blocks, migration_text
+from workbench.results.reports.query_tables import query_blocks
 from workbench.results.reports.sizes_by_table import (
     MAX_CHOICES,
     choices_with_table_sizes,
@@ -13,8 +14,9 @@ from workbench.results.reports.sizes_by_table import (
     table_figures,
 )
 from workbench.results.statistics.comparison import Comparison
+from workbench.steps.workload.result import SPEED_FIGURES
 from workbench_ui.compare.view_state import ViewState
-from workbench_ui.widgets.basics import Button, column, label, row, with_stretch
+from workbench_ui.widgets.basics import STRETCH, Button, column, label, row, with_stretch
 from workbench_ui.widgets.dropdown import Dropdown
 from workbench_ui.widgets.report_view import ReportView
 
@@ -85,3 +87,18 @@ class TablesTab(QWidget):
             note = f"These are {MAX_CHOICES} of {len(candidates):,} choices. Select others to see them."
             blocks.append(Paragraph(note, "muted"))
         self.document.show_blocks(blocks)
+
+
+class QueriesTab(QWidget):
+    """One figure of each query of each mix."""
+
+    def __init__(self, view_state: ViewState) -> None:
+        super().__init__()
+        self._view_state = view_state
+        self.figure = Dropdown("Figure", "The figure that is shown for each query.", self.refresh, 14)
+        self.document = ReportView("Queries", "This run has no mix of queries.")
+        self.setLayout(column(row(label("Figure", "muted"), self.figure, STRETCH), self.document, spacing=10))
+
+    def refresh(self) -> None:
+        self.figure.set_options({figure.title: figure.name for figure in SPEED_FIGURES}, "p99")
+        self.document.show_blocks(list(query_blocks(self._view_state.comparison, (self.figure.value,))))

@@ -25,6 +25,7 @@ from workbench_ui.widgets.basics import Button, tooltip_html
 from workbench_ui.widgets.painting import text_width
 
 _MIN_WIDTH = 132
+_MIN_WIDTH_WITH_INTERVALS = 164
 _WRAPPED_WIDTH = 280
 
 
@@ -78,8 +79,12 @@ class ResultsTable(QTableView):
 
     def _fit_columns(self) -> None:
         """Divide the table's width between the labels and the figures' columns."""
+        has_repeats = any(not isinstance(entry, str) and entry.repeats > 1 for entry in self.rows.entries)
         min_widths = [
-            max(text_width(figure.heading, NORMAL_FONT, False) + 34, _MIN_WIDTH)
+            max(
+                text_width(figure.heading, NORMAL_FONT, False) + 34,
+                _MIN_WIDTH_WITH_INTERVALS if figure.scatter and has_repeats else _MIN_WIDTH,
+            )
             for figure in self.rows.figures
         ]
         texts = (entry if isinstance(entry, str) else entry.label for entry in self.rows.entries)

@@ -19,6 +19,7 @@ from workbench.steps import STEPS
 from workbench.steps.options import MAX_UPDATES
 from workbench_ui.design import toml_edits
 from workbench_ui.design.editor import ExperimentEditor
+from workbench_ui.design.limits_editor import LimitsEditor
 from workbench_ui.widgets.basics import (
     STRETCH,
     Button,
@@ -36,6 +37,15 @@ from workbench_ui.widgets.form_card import CountSpinBox, FormCard
 _STEP = Axis(
     "steps", "Step", "A step of your own.", str, offered=tuple(name for name in STEPS if name != "query")
 )
+_PRECISION = Axis(
+    "precision",
+    "Precision",
+    "Add repeats until each timing's ratio to the baseline is known this well, or the time budget ends. "
+    "Switch it off to run only the given number of repeats.",
+    str,
+    offered=("2%", "5%", "10%", "20%"),
+    unit="±{}",
+)
 _DATA_FILE_FILTER = (
     "All files (*);;Data (*.sql *.dump *.csv *.tsv *.txt *.jsonl *.parquet *.zip *.tar *.gz *.zst *.xz *.bz2)"
 )
@@ -44,7 +54,7 @@ _LARGE_FILES_BYTES, _SAMPLE_ROWS = 2 * GIB, 1_000_000
 
 
 class DataForm(FormCard):
-    """The dataset, the steps, and the amounts: rows, updates, repeats and the time budget."""
+    """The dataset, the steps, and the amounts: rows, updates, repeats, time budget and precision."""
 
     data_chosen = Signal()
     """Is emitted when the user has chosen files or a live database."""
@@ -93,7 +103,8 @@ class DataForm(FormCard):
         self.budget.setAccessibleName("Time budget")
         self.budget.setToolTip(
             tooltip_html(
-                'How long the run may take, such as "30 min". A pilot trial then sizes the dataset to fit.'
+                'How long the run may take, such as "30 min". With a precision, repeats are added for this '
+                "long. Without one, a pilot trial sizes the dataset to fit."
             )
         )
         self.budget.setFixedSize(160, self.rows.sizeHint().height())
@@ -121,6 +132,10 @@ class DataForm(FormCard):
         self.add_row("Steps", self.steps)
         amounts = (self.rows, self.sample_rows, self.repeats, self.updates, self.budget)
         self.add_row("Amount", row(*amounts, STRETCH, spacing=5))
+        self.precision = Chips(_PRECISION, self._use_precision)
+        self.add_row(_PRECISION.title, self.precision)
+        self.limits = LimitsEditor(editor)
+        self.add_row("Limits", self.limits)
 
     def refresh(self) -> None:
         experiment = self._editor.experiment
@@ -131,6 +146,9 @@ class DataForm(FormCard):
         self.live_button.setChecked(isinstance(source, LiveSource))
         seconds = experiment.time_budget_seconds
         self.budget.setText(format_duration(seconds) if seconds else "")
+        self.precision.show_values([f"{experiment.precision * 100:g}%"] if experiment.precision else [])
+        self.limits.refresh()
+        seconds = None if experiment.precision else seconds  # only then does the budget size the dataset
         self.rows.setVisible(isinstance(source, GeneratedSource) and not seconds)
         if isinstance(source, GeneratedSource):
             self.rows.show_value(source.rows)
@@ -157,6 +175,12 @@ class DataForm(FormCard):
             self.budget.setModified(False)
             typed = self.budget.text().strip() or None
             self._editor.apply_if_valid(toml_edits.with_value(self._editor.text, ("time_budget",), typed))
+
+    def _use_precision(self, shares: list[Value]) -> None:
+        text = toml_edits.with_value(self._editor.text, ("precision",), shares[-1] if shares else None)
+        if not shares:  # or the budget would now resize the dataset
+            text = toml_edits.with_value(text, ("time_budget",), None)
+        self._editor.apply_if_valid(text)
 
     def _use_builtin(self, name: str) -> None:
         source = self._editor.experiment.dataset

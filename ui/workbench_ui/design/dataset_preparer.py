@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from workbench.datasets.query_logs.summary import summary_file
 from workbench.datasets.source import DatasetSource
 from workbench.experiment.plan import Plan
 from workbench.experiment.step_plans import StepPlans
@@ -40,6 +41,13 @@ class DatasetPreparer(QObject):
     def dataset(self) -> Dataset | None:
         """The experiment's dataset, if it has been prepared."""
         return self._prepared.get(self._editor.experiment.dataset)
+
+    @property
+    def has_unread_logs(self) -> bool:
+        dataset = self.dataset
+        return any(
+            not dataset or not summary_file(log, dataset).exists() for log in self._editor.experiment.logs
+        )
 
     @property
     def problem(self) -> str:

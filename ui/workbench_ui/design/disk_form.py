@@ -10,6 +10,7 @@ from workbench.experiment.axes import DISK, FILESYSTEM, FILESYSTEM_AXES, HOST
 from workbench.model.paths import Workspace
 from workbench.model.variant import Value
 from workbench.options.filesystems import FILESYSTEMS
+from workbench.options.filesystems.disk_profiles import DISK_PROFILE, PROFILES
 from workbench.options.filesystems.disks import Disk
 from workbench_ui.design import toml_edits
 from workbench_ui.design.axes_form import AxesForm, combined_axis
@@ -44,6 +45,15 @@ class DiskForm(AxesForm):
         add_controls = row(self.disk_button, self.remote_folder, STRETCH)
         add_controls.setStretchFactor(self.remote_folder, 100)
         self.add_row(DISK.title, column(self._disks, add_controls, spacing=4))
+        self.add_axis(DISK_PROFILE)
+        for name, profile in PROFILES.items():
+            self.chips[DISK_PROFILE.name].chips[name].set_help(f"{profile.description}. {DISK_PROFILE.help}")
+        self.own_profile = QLineEdit(
+            placeholderText="Or type IOPS, throughput and latency: 6000, 250M, 0.8 ms"
+        )
+        self.own_profile.setAccessibleName("Your own disk profile")
+        self.own_profile.returnPressed.connect(self._add_profile)
+        self.add_row("Your own figures", self.own_profile)
         self.add_axis(FILESYSTEM, self._choose_filesystems)
         for name, filesystem in FILESYSTEMS.items():
             self.chips["filesystem"].chips[name].set_help(filesystem.help)
@@ -73,6 +83,15 @@ class DiskForm(AxesForm):
     def set_docker_contexts(self, contexts: list[str]) -> None:
         """Offer these Docker contexts as hosts. Hide the selector when there is only one host."""
         self._contexts = contexts if len(contexts) > 1 else []
+
+    def _add_profile(self) -> None:
+        try:
+            profile = DISK_PROFILE.parse(self.own_profile.text())
+        except ValueError as error:
+            self._editor.refused.emit(f"{DISK_PROFILE.title}: {error}")
+            return
+        self.own_profile.clear()
+        self.choose(DISK_PROFILE.name, [*self._editor.experiment.matrix.get(DISK_PROFILE.name, ()), profile])
 
     def _folder_title(self, folder: Path) -> str:
         return "The workspace" if folder == self._workspace.default_disk else str(folder)

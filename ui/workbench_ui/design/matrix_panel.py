@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
+from workbench.experiment.experiment import Experiment
 from workbench.experiment.resource_needs import estimated_disk_bytes
 from workbench.model.units import format_bytes, format_count, format_duration
 from workbench.model.variant import Axis, Value
@@ -92,19 +93,16 @@ class MatrixPanel(Card):
             self.variants.addItem(f"and {len(plan.variants) - _MAX_LISTED:,} more")
         skipped = len(plan.variants) - len(plan.runnable)
         self.counts.setText(
-            format_count(plan.trial_count, "trial") + (f", {skipped:,} skipped" if skipped else "")
+            format_count(plan.trial_count, "trial")
+            + (" or more" if plan.experiment.precision else "")
+            + (f", {skipped:,} skipped" if skipped else "")
         )
         duration = (
             f"About {format_duration(trial_seconds * plan.trial_count)}, based on the last run on this data."
             if trial_seconds
             else "The time is known after the first trial."
         )
-        budget_seconds = plan.experiment.time_budget_seconds
-        self.estimate.setText(
-            f"A pilot trial will size the dataset for a run of {format_duration(budget_seconds)}."
-            if budget_seconds
-            else f"Needs about {format_bytes(estimated_disk_bytes(plan.experiment))} of disk. {duration}"
-        )
+        self.estimate.setText(_describe_needs(plan.experiment, duration))
         if summary.location_lines:
             self.runtime_text.setText("\n".join(summary.location_lines))
         self.notice.show_text("\n".join(plan.warnings))
@@ -126,6 +124,18 @@ class MatrixPanel(Card):
         self.runtime_choice = str(values[-1]) if values else self.runtime_choice
         self.runtimes.show_values([self.runtime_choice])
         self._on_runtime_change()
+
+
+def _describe_needs(experiment: Experiment, duration: str) -> str:
+    space = format_bytes(estimated_disk_bytes(experiment))
+    if seconds := experiment.measuring_budget_seconds:
+        return (
+            f"Up to four servers run side by side, and each needs about {space} of disk. Repeats are added "
+            f"for up to {format_duration(seconds)}."
+        )
+    if seconds := experiment.time_budget_seconds:
+        return f"A pilot trial will size the dataset for a run of {format_duration(seconds)}."
+    return f"Needs about {space} of disk. {duration}"
 
 
 def confirm_commands(parent: QWidget, commands: list[str]) -> bool:

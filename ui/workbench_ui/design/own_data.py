@@ -9,11 +9,12 @@ from workbench.datasets.generated_source import GeneratedSource
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.reading import parse_experiment, read_experiment_text
 from workbench.steps import STEPS, step_rank
+from workbench.steps.mix.queries import MIX_KEYS
 from workbench.steps.options import SETUP_KEYS, SQL_KEYS
 from workbench_ui.design import toml_edits
 from workbench_ui.design.preset_titles import preset_document
 
-_TEXT_KEYS = (*SQL_KEYS, *SETUP_KEYS)
+_TEXT_KEYS = (*SQL_KEYS, *SETUP_KEYS, *MIX_KEYS)
 _STEP_TABLES = (("step",), ("matrix", "step"))
 
 
@@ -37,7 +38,8 @@ def with_own_data(preset_file: Path, current: Experiment) -> tuple[str, str]:
     text = toml_edits.with_value(text, ("dataset",), dataset or None)
     for tables in own_sql.values():
         for path, value in tables.items():
-            text = toml_edits.with_value(text, path, value)
+            is_log = path[-1] == "log" and path[1] in current.steps  # its path may be relative too
+            text = toml_edits.with_value(text, path, current.steps[path[1]].get("log") if is_log else value)
     queries = [name for name in own_sql if name in current.steps and (name not in STEPS or name == "query")]
     steps = sorted(dict.fromkeys([*preset.steps, *queries]), key=step_rank)
     text = toml_edits.with_value(text, ("steps",), steps)
@@ -81,7 +83,7 @@ def _own_sql(
     is_own = any(
         _table_at(original_preset, path[:-1]).get(path[-1]) != value for path, value in texts.items()
     )
-    is_complete = name in STEPS or any(path[-1] in (*SQL_KEYS, "kind") for path in keys)
+    is_complete = name in STEPS or any(path[-1] in (*SQL_KEYS, *MIX_KEYS, "kind") for path in keys)
     return keys if is_own and is_complete else {}
 
 

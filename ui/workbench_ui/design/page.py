@@ -8,6 +8,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
 from workbench.datasets.generated_source import GeneratedSource
+from workbench.datasets.inputs.data_files import unpacked_name
 from workbench.datasets.live_source import LiveSource
 from workbench.experiment.matrix import count_combinations
 from workbench.experiment.plan import Plan
@@ -155,7 +156,7 @@ class DesignPage(QWidget):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        """Open a dropped experiment or bundle, add a server configuration, and use other files as data."""
+        """Open a dropped experiment or bundle, add a configuration or a log, and use other files as data."""
         files = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
         if bundles := [file for file in files if file.lower().endswith(SUFFIX)]:
             self.bundle_dropped.emit(Path(bundles[0]))
@@ -168,7 +169,11 @@ class DesignPage(QWidget):
             return
         if configs:
             self.server.add_configs(configs)
-        self.data.use_files([file for file in files if file not in (*experiments, *configs)])
+        logs = [file for file in files if unpacked_name(Path(file)).suffix.lower() == ".log"]
+        self.data.use_files([file for file in files if file not in (*experiments, *configs, *logs)])
+        for log in logs:
+            self.sql.add_log(log)
+            self.tabs.setCurrentWidget(self.sql)
 
     def open(self, file: Path) -> None:
         self.files.open(file)

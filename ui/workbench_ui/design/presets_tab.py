@@ -18,7 +18,7 @@ GROUPS = {
         *("backup-strategies", "postgres-backups", "restore-ladder", "sparse-copy", "crash-recovery"),
     ),
     "Which server or engine suits my data?": ("engines", "mysql-or-mariadb", "transaction-grouping"),
-    "How much hardware do I need?": ("cache-fit", "data-over-cache", "disks", "thread-scaling"),
+    "How much hardware do I need?": ("cache-fit", "data-over-cache", "disks", "cloud-disk", "thread-scaling"),
     "What does safety cost?": ("durability", "encryption", "long-read"),
     "How do I speed up a query?": ("query-shapes", "parallel-workers"),
 }

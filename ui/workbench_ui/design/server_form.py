@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from workbench.experiment.axes import CLOCK, CONFIG, IMAGE, SERVER, SHARED_AXES
 from workbench.model.variant import SETTINGS
+from workbench.options.filesystems.disk_profiles import DISK_PROFILE
 from workbench_ui.design.axes_form import AxesForm, SettingsEditor
 from workbench_ui.design.editor import ExperimentEditor
 from workbench_ui.widgets.basics import STRETCH, Button, column, row, tooltip_html
@@ -18,7 +19,7 @@ class ServerForm(AxesForm):
     def __init__(self, editor: ExperimentEditor) -> None:
         super().__init__("Server", editor)
         for axis in (SERVER, *SHARED_AXES.values()):
-            if axis.offered:
+            if axis.offered and axis is not DISK_PROFILE:
                 self.add_axis(axis)
         self.clock = QLineEdit(placeholderText="Or type a time in UTC and press Enter: 2025-06-30 18:00")
         self.clock.setAccessibleName("Fixed time")

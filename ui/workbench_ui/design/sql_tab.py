@@ -1,25 +1,28 @@
 """The SQL tab, which shows each step's SQL and lets the user replace it, add queries and try them."""
 
 from collections.abc import Callable, Container
+from contextlib import suppress
 from functools import partial
+from itertools import chain, count
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QInputDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QPlainTextEdit, QWidget
 
-from workbench.experiment.plan import Plan
+from workbench.datasets.live_source import LiveSource
+from workbench.datasets.query_logs.summary import SOURCE, log_title
+from workbench.experiment.mix_text import mix_array
 from workbench.model.errors import BadInput
-from workbench.model.events import Event, Progress
 from workbench.model.variant import STEP
-from workbench.runner import check_sql
 from workbench.runner.sql_check import SqlOutcome
-from workbench.runtimes.base import Runtime
 from workbench.steps import STEPS
+from workbench.steps.mix.queries import MixQuery
 from workbench.steps.options import parse_step_name
-from workbench_ui.background_task import BackgroundTask
+from workbench.steps.query import QueryOptions
 from workbench_ui.design import toml_edits
 from workbench_ui.design.axes_form import SET_PER_GROUP_NOTE
 from workbench_ui.design.dataset_preparer import DatasetPreparer
 from workbench_ui.design.editor import ExperimentEditor, without_file_name
+from workbench_ui.design.mix_card import MixCard
+from workbench_ui.design.sql_checker import SqlChecker
 from workbench_ui.design.toml_tab import replace_text
 from workbench_ui.widgets.basics import (
     STRETCH,
@@ -60,17 +63,30 @@ class SqlTab(QWidget):
         self.add_button = Button(
             "Add a query…", "Add a step that runs your own SQL.", self._add_query, "plus"
         )
+        self.mix_button = Button(
+            "Add a mix", "Add a step that runs a weighted mix of queries.", lambda: None, "plus"
+        )
+        self.mix_menu = QMenu(self.mix_button)
+        self.mix_menu.addAction("From a query log or exported digests…", self._ask_for_log)
+        self.live_action = self.mix_menu.addAction(
+            "From the live database's digests", partial(self.add_log, SOURCE)
+        )
+        self.mix_menu.addAction(
+            "Of my own queries", partial(self._add_mix, "mix", mix_array([MixQuery("query-1", "SELECT 1")]))
+        )
+        self.mix_button.setMenu(self.mix_menu)
         self.try_button = Button(
             "Try",
             "Run your SQL once on a real server, with a sample of the data. Nothing is stored.",
             self._try_or_stop,
             "play-outline",
         )
-        header = row(self.status, self.prepare_button, self.add_button, self.try_button)
-        header.setStretchFactor(self.status, 1)
+        buttons = row(self.add_button, self.mix_button, STRETCH, self.prepare_button, self.try_button)
+        header = column(buttons, self.status, spacing=6)
         self.texts: dict[str, QPlainTextEdit] = {}
         self.setups: dict[str, QPlainTextEdit] = {}
         self.cards: dict[tuple[str, str], StepCard] = {}
+        self.mixes: dict[str, MixCard] = {}
         self._list = column(STRETCH)
         self.setLayout(column(header, self.problem, scroll_area(as_widget(self._list))))
         preparer.changed.connect(self._refresh)
@@ -94,7 +110,14 @@ class SqlTab(QWidget):
         except BadInput as error:
             self.problem.show_text(without_file_name(error))
             sql = plan.sql_of(cell, None)
-        self._show_cards([(name, one.kind) for name, one in cell.steps.items() if STEPS[one.kind].shows_sql])
+        mixes = {
+            name: one for name, one in cell.steps.items() if isinstance(one, QueryOptions) and one.is_mix
+        }
+        shown = {
+            name: one for name, one in cell.steps.items() if STEPS[one.kind].shows_sql and name not in mixes
+        }
+        self._show_cards([(name, one.kind) for name, one in shown.items()])
+        self._show_mixes(mixes)
         experiment = self._editor.experiment
         axes = {axis for choices in (experiment.matrix, *experiment.groups) for axis in choices}
         for (name, _), card in self.cards.items():
@@ -111,7 +134,8 @@ class SqlTab(QWidget):
         is_reading, is_trying = preparer.task.busy, checker.task.busy
         self.status.setText(preparer.progress if is_reading else checker.progress if is_trying else _HINT)
         self.problem.show_text(preparer.problem or checker.problem or checker.failures)
-        self.prepare_button.setVisible(not preparer.dataset)
+        self.prepare_button.setVisible(not preparer.dataset or preparer.has_unread_logs)
+        self.live_action.setEnabled(isinstance(self._editor.experiment.dataset, LiveSource))
         self.prepare_button.set_disabled_reason(
             "The data is being read." if is_reading else preparer.why_not_start
         )
@@ -137,7 +161,46 @@ class SqlTab(QWidget):
         self.texts = {name: card.sql for (name, _), card in self.cards.items()}
         self.setups = {name: card.setup for (name, _), card in self.cards.items() if card.setup}
         for place, card in enumerate(self.cards.values()):
-            self._list.insertWidget(place, card)
+            self._list.insertWidget(len(self.mixes) + place, card)
+
+    def _show_mixes(self, mixes: dict[str, QueryOptions]) -> None:
+        """Show a card for each mix, above the other steps."""
+        for name in self.mixes.keys() - mixes.keys():
+            self.mixes[name].hide()
+            self.mixes.pop(name).deleteLater()
+        step_plans = self._preparer.step_plans
+        for name, options in mixes.items():
+            if name not in self.mixes:
+                self.mixes[name] = MixCard(name, self._editor)
+                self._list.insertWidget(len(self.mixes) - 1, self.mixes[name])
+            operation = None
+            with suppress(BadInput):  # it is shown above the cards
+                operation = step_plans.mix(self._planned, name) if step_plans and options.log else None
+            if operation:
+                self.mixes[name].show_mix(operation.queries, operation.description, is_from_log=True)
+            else:
+                unread = (
+                    [f"The mix is derived from {log_title(options.log)} once it is read."]
+                    if options.log
+                    else []
+                )
+                self.mixes[name].show_mix(options.mix or (), unread, is_from_log=False)
+
+    def add_log(self, log: str) -> None:
+        """Add a step whose mix comes from this log, and read the log."""
+        if self._add_mix("log", log):
+            self._preparer.request()
+
+    def _ask_for_log(self) -> None:
+        if file := QFileDialog.getOpenFileName(self, "Choose a query log, or an export of digests")[0]:
+            self.add_log(file)
+
+    def _add_mix(self, key: str, value: object) -> bool:
+        experiment = self._editor.experiment
+        taken = (*experiment.steps, *experiment.unlisted_steps)
+        name = next(name for name in chain(["app"], (f"app-{n}" for n in count(2))) if name not in taken)
+        text = toml_edits.with_steps(experiment, [*experiment.steps, name])
+        return self._editor.apply_if_valid(toml_edits.with_value(text, ("step", name, key), value))
 
     def _write_sql(self, step: str, key: str, text: QPlainTextEdit) -> None:
         """Write a field's text into the experiment, under the server family's own key if the step has one."""
@@ -229,56 +292,3 @@ class StepCard(Card):
         text.textChanged.connect(lambda: self._typed(key, text))
         self.body.addWidget(text)
         return text
-
-
-class SqlChecker(QObject):
-    """Runs the user's SQL once in the background, and keeps each outcome until its step is edited."""
-
-    changed = Signal()
-
-    def __init__(self, parent: QObject, editor: ExperimentEditor) -> None:
-        super().__init__(parent)
-        self._editor, self._tried = editor, editor.experiment
-        self._outcomes: list[SqlOutcome] = []
-        self._problem = self.progress = ""
-        self.task = BackgroundTask(self, without_file_name)
-        self.task.events_received.connect(self._on_events)
-        self.task.succeeded.connect(self._outcomes.extend)
-        self.task.failed.connect(self._on_failed)
-        self.task.ended.connect(self.changed)
-
-    @property
-    def problem(self) -> str:
-        """Why the SQL could not be tried at all, or an empty string."""
-        return self._problem if self._tried == self._editor.experiment else ""
-
-    @property
-    def failures(self) -> str:
-        """A message that names the steps that failed, because their cards may be scrolled out of sight."""
-        steps = self._editor.experiment.steps
-        failed = [name for name in steps if any(outcome.has_failed for outcome in self.outcomes_of(name))]
-        return f"The SQL failed for {', '.join(failed)}. The reason is under the SQL." if failed else ""
-
-    def outcomes_of(self, step: str) -> list[SqlOutcome]:
-        """Return a step's outcomes, or none if the step, the data or the variants have been edited since."""
-        tried, now = (
-            (experiment.steps.get(step), experiment.dataset, experiment.matrix, experiment.groups)
-            for experiment in (self._tried, self._editor.experiment)
-        )
-        return [outcome for outcome in self._outcomes if outcome.step == step and tried == now]
-
-    def start(self, plan: Plan, runtime: Runtime) -> None:
-        self._tried = plan.experiment
-        self._problem = ""
-        self.progress = "Starting"
-        self._outcomes.clear()
-        self.task.start(lambda listener, controls: check_sql(plan, runtime, listener, controls.cancel))
-        self.changed.emit()
-
-    def _on_failed(self, problem: str) -> None:
-        self._problem = problem
-
-    def _on_events(self, events: list[Event]) -> None:
-        if stages := [event for event in events if isinstance(event, Progress)]:
-            self.progress = "Loading a sample" if stages[-1].step == "load" else stages[-1].text
-            self.changed.emit()

@@ -4,6 +4,7 @@ from functools import partial
 
 from workbench.model.variant import STEP, Axis, Value
 from workbench.steps import STEPS, step_keys
+from workbench.steps.mix.queries import MIX_KEYS
 from workbench.steps.workload import DEFAULT_SECONDS
 from workbench_ui.design import toml_edits
 from workbench_ui.design.axes_form import SET_PER_GROUP_NOTE, AxesForm
@@ -37,12 +38,13 @@ class WorkloadForm(AxesForm):
         for key, chips in self.chips.items():
             axis = f"{STEP}{self._step}.{key}"
             own = options.get(key)
-            if key == "seconds" and not (own or options.get("count")):
+            if key == "seconds" and not (own or options.get("count") or experiment.precision):
                 own = DEFAULT_SECONDS
             in_groups = dict.fromkeys(value for group in experiment.groups for value in group.get(axis, ()))
             chips.show_values(in_groups or experiment.matrix.get(axis, () if own is None else (own,)))
             chips.lock(SET_PER_GROUP_NOTE if in_groups else "")
-            self.show_row(chips, key in STEPS[options.kind].options)
+            is_offered = key != "rows_per_transaction" or not any(map(options.get, MIX_KEYS))
+            self.show_row(chips, is_offered and key in STEPS[options.kind].options)
 
     def _select_step(self, names: list[Value]) -> None:
         self._step = str(names[-1])

@@ -12,17 +12,17 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import count, islice, repeat
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from workbench.agent.load_generator.statements import StatementTemplate, statement_builders
-from workbench.agent.load_generator.stats import BUCKET_RATIO, LoadStats
+from workbench.agent.load_generator.stats import BUCKET_RATIO, LoadStats, latency_bucket
 from workbench.agent.load_generator.wire_protocol import REPLY_END, REPLY_START, WIRE_PROTOCOLS
 from workbench.agent.session import Deadlock, Login, ServerError, open_session
 
 _ONE_SECOND_INDEX = 2000  # the index of the bucket for one second; the list then spans nanoseconds to years
 _BUCKETS_PER_LOG = 1 / math.log(BUCKET_RATIO)
 _BUCKET_SHIFT = _ONE_SECOND_INDEX + 1.0  # a bucket is named by its upper end
-_READ_BYTES = 1 << 16
+READ_BYTES = 1 << 16
 _SHORT_READ_BYTES = 1000  # the servers send less than this only at the end of a reply
 _STATEMENTS_BUILT_AHEAD = 16
 _MAX_KNOWN_TAILS = 1000
@@ -48,6 +48,8 @@ class WorkloadSpec(TypedDict):
     writes: bool
     seed: int
     pace: Pace
+    weights: NotRequired[list[float]]
+    """If given, the statements are the queries of a mix, and each operation is one of them."""
 
 
 class WorkloadLoop(threading.Thread):
@@ -203,7 +205,7 @@ class WorkloadLoop(threading.Thread):
                     for packet in attempt:
                         write(descriptor, packet)
                         yield 0
-                        data = read(descriptor, _READ_BYTES)
+                        data = read(descriptor, READ_BYTES)
                         if data[tail] not in known_tails or len(data) >= _SHORT_READ_BYTES:
                             changed_rows += yield from self._read_reply(descriptor, data)
                     break
@@ -219,6 +221,13 @@ class WorkloadLoop(threading.Thread):
             if seconds > stats.slowest_seconds:
                 stats.slowest_seconds = seconds
 
+    def _record(self, seconds: float, changed_rows: int) -> None:
+        """Count one transaction. `_run_connection` does the same without a call."""
+        self._buckets[latency_bucket(seconds) + _ONE_SECOND_INDEX] += 1
+        self._stats.busy_seconds += seconds
+        self._stats.changed_rows += changed_rows
+        self._stats.slowest_seconds = max(self._stats.slowest_seconds, seconds)
+
     def _read_reply(self, descriptor: int, data: bytes) -> Generator[float, None, int]:
         """Parse a reply to its end, reading more as needed, and return how many rows were changed."""
         unparsed, state, changed_rows = b"", REPLY_START, 0
@@ -230,5 +239,5 @@ class WorkloadLoop(threading.Thread):
                     self._known_tails.add(data[self._wire.tail])
                 return changed_rows
             yield 0
-            data = os.read(descriptor, _READ_BYTES)
+            data = os.read(descriptor, READ_BYTES)
         raise ServerError("The server closed the connection.")

@@ -26,6 +26,8 @@ class Draw(TypedDict):
     skewed: NotRequired[bool]
     above: NotRequired[int]
     """If given, the value is the next number above this one that no worker has used."""
+    pattern: NotRequired[str]
+    """If given, that number is scrambled into this literal, in which each `#` is a hexadecimal digit."""
 
 
 class StatementTemplate(TypedDict):
@@ -50,6 +52,8 @@ def statement_builders(
     numbers = count(worker + 1, workers)
 
     def value_source(draw: Draw) -> SqlBuilder:
+        if "pattern" in draw:
+            return partial(_new_text, draw["pattern"], (draw["above"] + number for number in numbers))
         if "above" in draw:
             return lambda: b"%d" % (draw["above"] + next(numbers))
         return random_row_reader(Path(draw["file"]), draw["skewed"], next_random)
@@ -57,6 +61,13 @@ def statement_builders(
     return [
         _statement_builder(statement, list(map(value_source, statement["draws"]))) for statement in statements
     ]
+
+
+def _new_text(pattern: str, numbers: Iterator[int]) -> bytes:
+    """Return the next new literal. An odd factor spreads the values like random keys, and repeats none."""
+    length = pattern.count("#")
+    digits = f"{next(numbers) * _ODD_FACTOR % 16**length:0{length}x}"
+    return pattern.replace("#", "{}").format(*digits).encode()
 
 
 def _statement_builder(statement: StatementTemplate, value_sources: list[SqlBuilder]) -> SqlBuilder:
@@ -72,10 +83,11 @@ def _statement_builder(statement: StatementTemplate, value_sources: list[SqlBuil
 
 _SKEW = math.log(0.2) / math.log(0.8)  # a fifth of the rows get four fifths of the draws, at every scale
 # A parameter file holds enough keys for the draws to reach every page of any table.
-_MIN_KEYS, _TABLE_BYTES_PER_KEY = 1_000_000, 4096
+MIN_KEYS, _TABLE_BYTES_PER_KEY = 1_000_000, 4096
 # Entries of this size or more are not keys, and a file of them has a limited size.
 _WIDE_ENTRY_BYTES, _WIDE_FILE_BYTES = 64, 32 << 20
 _MAX_ENTRY_BYTES = 4 << 20
+_ODD_FACTOR = 0x9E3779B97F4A7C15F39CC0605CEDC835
 
 
 class SourceColumn(TypedDict):
@@ -91,6 +103,7 @@ class ParameterSource(TypedDict):
     file: str
     rows: int
     columns: list[SourceColumn]
+    least_keys: NotRequired[int]
 
 
 def write_parameter_file(source: ParameterSource, family: str, target: Path) -> None:
@@ -107,7 +120,9 @@ def write_parameter_file(source: ParameterSource, family: str, target: Path) -> 
 
     lengths = list(map(len, islice(entries(100), 100)))
     mean_bytes = sum(lengths) // len(lengths)
-    keys = max(_MIN_KEYS, Path(source["file"]).stat().st_size // _TABLE_BYTES_PER_KEY)
+    keys = max(
+        source.get("least_keys", MIN_KEYS), Path(source["file"]).stat().st_size // _TABLE_BYTES_PER_KEY
+    )
     ends = array("Q", [0])
     with target.open("wb") as file:
         for entry in entries(keys if mean_bytes < _WIDE_ENTRY_BYTES else _WIDE_FILE_BYTES // mean_bytes + 1):

@@ -11,6 +11,18 @@ from workbench.agent.protocol import ExpectedError, error_kind, format_frames
 BUCKET_RATIO = 1.01  # so percentiles are right within 1%
 
 
+class QueryStats(TypedDict):
+    """What the connections have done with one query of a mix."""
+
+    buckets: list[list[int]]
+    slowest_seconds: float
+    changed_rows: int
+    errors: int
+    error: str | None
+    """The message of the first error, which may quote a row."""
+    error_code: str | None
+
+
 class StatsMessage(TypedDict):
     """The fields of `LoadStats` as they arrive in JSON."""
 
@@ -32,6 +44,7 @@ class StatsMessage(TypedDict):
     interruption: str | None
     finished: bool
     traceback: str | None
+    queries: list[QueryStats]
 
 
 @dataclass
@@ -66,6 +79,8 @@ class LoadStats:
     finished: bool = False
     traceback: str | None = None
     """The stack frames of `error`, if that was a bug in the load generator."""
+    queries: list[QueryStats] = field(default_factory=list)
+    """The statistics of each query of a mix, once it has finished."""
 
     @classmethod
     def from_message(cls, message: StatsMessage) -> "LoadStats":
@@ -106,6 +121,7 @@ class LoadStats:
             interruption=next((part.interruption for part in parts if part.interruption), None),
             finished=all(part.finished for part in parts),
             traceback=next((part.traceback for part in parts if part.traceback), None),
+            queries=list(map(_merge_query, zip(*(part.queries for part in parts), strict=False))),
         )
 
     @property
@@ -121,6 +137,20 @@ class LoadStats:
         cumulative = list(accumulate(count for _, count in self.buckets))
         rank = next(rank for rank, total in enumerate(cumulative) if total >= cumulative[-1] * percent / 100)
         return min(BUCKET_RATIO ** self.buckets[rank][0], self.slowest_seconds)
+
+
+def _merge_query(parts: tuple[QueryStats, ...]) -> QueryStats:
+    buckets: Counter[int] = Counter()
+    for part in parts:
+        for bucket, count in part["buckets"]:
+            buckets[bucket] += count
+    failed = next((part for part in parts if part["errors"]), parts[0])
+    return failed | {
+        "buckets": [list(pair) for pair in sorted(buckets.items())],
+        "slowest_seconds": max(part["slowest_seconds"] for part in parts),
+        "changed_rows": sum(part["changed_rows"] for part in parts),
+        "errors": sum(part["errors"] for part in parts),
+    }
 
 
 def latency_bucket(seconds: float) -> int:

@@ -15,6 +15,14 @@ ParseResult = tuple[bytes, int, int]
 """The bytes that are not a whole message yet, the state to continue in, and the number of changed rows."""
 
 
+class Refusal(ServerError):
+    """The server has answered a statement with an error, and the connection can go on."""
+
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(f"{message} (error {code})")
+        self.code = code
+
+
 class WireProtocol(NamedTuple):
     """One family's way of framing a query and parsing its reply."""
 
@@ -27,11 +35,12 @@ class WireProtocol(NamedTuple):
 
 _LITTLE_ENDIAN, _BIG_ENDIAN = Struct("<I"), Struct(">I")
 _unpack_little, _unpack_big = _LITTLE_ENDIAN.unpack_from, _BIG_ENDIAN.unpack_from
-_COLUMNS, _ROWS, _SPLIT_ROW, _DEADLOCKED = 1, 2, 3, 4  # states within a reply
+_COLUMNS, _ROWS, _SPLIT_ROW = 1, 2, 3  # states within a reply
 _OK, _EOF, _ERROR = 0, 254, 255  # the first byte of a MySQL packet
 _MAX_PACKET_BYTES = 0xFFFFFF
 _MORE_RESULTS = 8  # a status flag
 _READY, _COMPLETE, _FAILED = b"ZCE"  # PostgreSQL's ReadyForQuery, CommandComplete and ErrorResponse
+_READY_HEADER = b"Z\0\0\0\5"
 _WRITE_COMMAND_TAGS = b"INSE", b"UPDA", b"DELE", b"MERG"
 
 
@@ -61,8 +70,8 @@ def _parse_mysql(data: bytes, state: int) -> ParseResult:
                 return b"", REPLY_END, changed_rows
         elif first == _ERROR:
             code = int.from_bytes(data[body + 1 : body + 3], "little")
-            message = f"{data[body + 9 : offset].decode(errors='replace')} (error {code})"
-            raise (Deadlock if code in MYSQL_CONFLICTS else ServerError)(message)
+            refusal = Refusal(data[body + 9 : offset].decode(errors="replace"), str(code))
+            raise Deadlock(str(refusal)) if code in MYSQL_CONFLICTS else refusal
         elif state == _COLUMNS:
             state = _ROWS
         elif data[body + 3] & _MORE_RESULTS:
@@ -92,17 +101,18 @@ def _parse_postgres(data: bytes, state: int) -> ParseResult:
             break
         kind = data[offset]
         if kind == _READY:
-            if state == _DEADLOCKED:
-                raise Deadlock("deadlock detected")
             return b"", REPLY_END, changed_rows
         if kind == _COMPLETE:
             if data.startswith(_WRITE_COMMAND_TAGS, offset + 5):
                 changed_rows += int(data[offset + 5 : end - 1].rpartition(b" ")[2])
         elif kind == _FAILED:
             fields = {field[:1]: field[1:] for field in data[offset + 5 : end].split(b"\0")}
-            if fields[b"C"] not in POSTGRES_CONFLICTS:
-                raise ServerError((b"%b (error %b)" % (fields[b"M"], fields[b"C"])).decode(errors="replace"))
-            state = _DEADLOCKED
+            refusal = Refusal(fields[b"M"].decode(errors="replace"), fields[b"C"].decode())
+            if fields.get(b"V", b"ERROR") != b"ERROR":  # the server now closes the connection
+                raise ServerError(str(refusal))
+            if len(data) < end + 6 or data[-6:-1] != _READY_HEADER:
+                break  # the error is raised once the reply is whole, so that the next reply starts afresh
+            raise Deadlock(str(refusal)) if fields[b"C"] in POSTGRES_CONFLICTS else refusal
         offset = end
     return data[offset:], state, changed_rows
 

@@ -14,6 +14,7 @@ from typing import TypedDict, final
 
 from workbench.agent.load_generator.clients import ClientTask, TaskClient, WriterClient
 from workbench.agent.load_generator.event_loop import WorkloadLoop, WorkloadSpec
+from workbench.agent.load_generator.mix_loop import MixLoop
 from workbench.agent.load_generator.stats import LoadStats
 from workbench.agent.session import Login
 
@@ -45,7 +46,7 @@ def _reply(stats: LoadStats) -> None:
 
 def _connect(assignment: Assignment) -> list[TaskClient | WorkloadLoop]:
     if "spec" in assignment:
-        return [WorkloadLoop(**assignment)]
+        return [(MixLoop if "weights" in assignment["spec"] else WorkloadLoop)(**assignment)]
     return [_connect_client(assignment["login"], tasks) for tasks in assignment["clients"]]
 
 

@@ -11,6 +11,7 @@ from workbench.model.records import DatasetFacts, Run, Status, Trial
 from workbench.model.step_result import StepResult
 from workbench.model.units import MIB, format_count
 from workbench.results.advice.disk_warnings import disk_warnings, probe_location
+from workbench.results.advice.mix_warnings import coverage_warnings, mix_warnings
 from workbench.results.combining import differences_between_parts
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.variant_results import VariantResult
@@ -85,7 +86,7 @@ def further_caveats(comparison: Comparison) -> list[str]:
             for probe in origin.disk_probes
             for warning in disk_warnings(probe)
         ]
-        warnings += origin.notes
+        warnings += [*origin.notes, *coverage_warnings(origin)]
         if origin.dataset:
             warnings += _dataset_warnings(origin.dataset)
         if measured and origin.dataset and origin.dataset.logical_bytes < _SMALL_DATA_BYTES:
@@ -202,6 +203,8 @@ def _trial_caveats(trial: Trial) -> Iterator[str]:
         if step.not_applicable:
             yield f"The step {step.name} does not apply. {step.not_applicable}"
         yield from _workload_caveats(step)
+        if isinstance(step, WorkloadResult) and step.queries:
+            yield from mix_warnings(step)
         least_seconds = _SHORT_QUERY_SECONDS if step.operations == 1 else _SHORT_STEP_SECONDS
         seconds = sum(step.sample_seconds or ()) if isinstance(step, RangeResult) else 0
         if step.latency_seconds and (seconds or step.seconds or 0) < least_seconds and trial.round is None:

@@ -114,7 +114,7 @@ def _variant(advice: Advice, variant: VariantResult) -> dict[str, Any]:
     comparison, projection = advice.comparison, advice.projection
     figures: dict[str, dict[str, Any] | None] = {}
     baseline = comparison.baseline_of(variant)
-    for figure in filter(None, (*comparison.figures, projection.cost)):
+    for figure in filter(None, (*comparison.figures, *comparison.query_figures, projection.cost)):
         spread, difference = variant.spread(figure), comparison.difference(variant, figure)
         if not spread:
             figures[figure.key] = None

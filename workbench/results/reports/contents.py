@@ -32,6 +32,7 @@ from workbench.results.reports.blocks import (
 )
 from workbench.results.reports.method import differing_defaults, method_blocks
 from workbench.results.reports.migration_plan import migration_blocks
+from workbench.results.reports.query_tables import query_blocks
 from workbench.results.reports.sizes_by_table import sizes_by_table_blocks
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.variant_results import VariantResult
@@ -118,6 +119,7 @@ def _findings(advice: Advice, warnings: list[str]) -> Iterator[Block]:
     is_by_size = goal_figures(advice)[0] is comparison.size
     sizes, results = section("Sizes by table", *sizes_by_table_blocks(advice)), list(_results(advice))
     yield from (*sizes, *results) if is_by_size else (*results, *sizes)
+    yield from section("Each query of the mix", *query_blocks(comparison))
     yield from section("The best choice for each figure, ignoring the limits", _best_choices_table(advice))
     yield from section("At a glance", Charts(overview_charts(advice)))
     yield from migration_section(advice)

@@ -17,6 +17,7 @@ from workbench.results.statistics.fixed_sample import Interval, intervals
 from workbench.results.statistics.significance import SAME_WITHIN, Difference, Support
 from workbench.results.statistics.variant_results import VariantResult, results_by_variant
 from workbench.steps.load import SIZE, SIZE_IN_USE
+from workbench.steps.workload.result import query_figures
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,14 @@ class Comparison:
     @cached_property
     def figures(self) -> list[Figure]:
         return [figure for figures in self.sections.values() for figure in figures]
+
+    @cached_property
+    def query_figures(self) -> list[Figure]:
+        """The figures of each mix's queries. They are too many for `figures`, but a goal may name them."""
+        mixes = self.run.mixes.items()
+        return [
+            figure for step, mix in mixes for query in mix.queries for figure in query_figures(step, query)
+        ]
 
     @cached_property
     def shown_run(self) -> Run:
@@ -178,17 +187,16 @@ class Comparison:
         The key of a workload's figure needs the step's name only if the run has several workloads.
         """
         wanted = key.strip().lower().replace("-", "_")
-        for figure in self.figures:
+        known = [*self.figures, *self.query_figures]
+        for figure in known:
             if figure.key.replace("-", "_") == wanted:
                 return figure
-        if len(matches := [figure for figure in self.figures if figure.name == wanted]) == 1:
+        if len(matches := [figure for figure in known if figure.name.replace("-", "_") == wanted]) == 1:
             return matches[0]
         if matches:
             keys = ", ".join(figure.key for figure in matches)
             raise BadInput(f'Several steps have a figure "{key}". Choose one: {keys}.')
-        raise BadInput(
-            f'This run has no figure "{key}". {suggest(key, (figure.key for figure in self.figures))}'
-        )
+        raise BadInput(f'This run has no figure "{key}". {suggest(key, (figure.key for figure in known))}')
 
     def variant(self, name: str) -> VariantResult:
         """Return the variant with this label or number (from 1), or a choice's first variant."""

@@ -129,6 +129,9 @@ class Meter:
         }
 
         grown_bytes = length_bytes(self._data(after)) - length_bytes(self._data(before))
+        if stats.queries and not stats.statements:
+            code = next((query["error_code"] for query in stats.queries if query["errors"]), None)
+            raise Failure(f"No statement of the step {name} succeeded. The server's first error was {code}.")
         ranks = (*_RANKS, *(rank for rank, least in _TAIL.items() if stats.statements >= least))
         latency_seconds = {f"p{rank}": stats.percentile_seconds(rank) for rank in ranks}
         measured = self.with_resource_use(result, before, after)

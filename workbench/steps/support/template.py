@@ -19,7 +19,21 @@ class ValueSlot:
     table: Table
     column: Column
     row: str
-    """Empty for the statement's row, a number for a further one, or NEW for a value above all others."""
+    """Empty for the statement's row, a number for a further one, or NEW for a value that no row has.
+
+    NEW may have a number too, for a further new value.
+    """
+
+    @property
+    def is_new(self) -> bool:
+        return self.row.startswith(NEW)
+
+
+def can_be_new(column: Column) -> bool:
+    """Return whether `{column#new}` can make values for the column."""
+    return column.is_integer or bool(
+        re.fullmatch(r"(var)?(char|binary)|character|(ci)?text|bytea|uuid", column.kind)
+    )
 
 
 Template = list[str | ValueSlot]
@@ -45,8 +59,10 @@ def parse(sql: str, table: Table, tables: Sequence[Table] = (), family: str = "m
             choices = [name for name in known if ("." in name) == ("." in place.name)]
             raise BadInput(f'sql: {table.name} has no column "{place.name}". {suggest(place.name, choices)}')
         slot = ValueSlot(*known[place.name], place.row)
-        if slot.row == NEW and not slot.column.is_integer:
-            raise BadInput(f"sql: {sql[place.start : place.end]} needs a column of whole numbers.")
+        if slot.is_new and not can_be_new(slot.column):
+            raise BadInput(
+                f"sql: {sql[place.start : place.end]} needs a column of whole numbers, text, bytes or UUIDs."
+            )
         template += [sql[done : place.start], slot]
         done = place.end
     return [*template, sql[done:]]
@@ -83,7 +99,7 @@ def _columns(table: Table, tables: Sequence[Table]) -> dict[str, tuple[Table, Co
 def _pattern(names: Iterable[str]) -> re.Pattern[str]:
     """Return a pattern for the placeholders of these names, and for what looks like a mistyped one."""
     listed = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
-    return re.compile(rf"\{{(?:(?P<name>{listed})(?:#(?P<row>\d+|{NEW}))?|(?P<other>[\w.#]+))\}}")
+    return re.compile(rf"\{{(?:(?P<name>{listed})(?:#(?P<row>\d+|{NEW}\d*))?|(?P<other>[\w.#]+))\}}")
 
 
 def _mask(found: re.Match[str]) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 from statistics import fmean
 
 from workbench.agent.load_generator.event_loop import Pace, WorkloadSpec
+from workbench.agent.load_generator.statements import StatementTemplate
 from workbench.agent.load_generator.stats import LoadStats
 from workbench.databases.servers.base import CLIENT
 from workbench.model.dataset import Table
@@ -41,9 +42,14 @@ class Operation:
     family: str = "mysql"
 
     @cached_property
-    def writes(self) -> bool:
+    def writing(self) -> list[bool]:
+        """Whether each statement may write."""
         filled = (" NULL ".join(part for part in one if isinstance(part, str)) for one in self.templates)
-        return any(may_write(sql, self.family) for sql in filled)
+        return [may_write(sql, self.family) for sql in filled]
+
+    @property
+    def writes(self) -> bool:
+        return any(self.writing)
 
     @property
     def sql(self) -> str:
@@ -94,7 +100,8 @@ class WorkloadRun:
         if operation.writes and not operation.is_the_users and not stats.changed_rows:
             raise Failure(f"The step {name} changed no row.")
         cached_shares = self._cached_shares()
-        answer, plan = self._explain_and_checksum()
+        with context.turns.untimed():
+            answer, plan = self._explain_and_checksum()
         traffic = Traffic(
             table=context.dataset.title_of(operation.table),
             connections=self._pace["connections"],
@@ -111,6 +118,7 @@ class WorkloadRun:
         return self._with_details(replace(result, answer=answer, traffic=traffic), stats)
 
     def _with_details(self, result: WorkloadResult, stats: LoadStats) -> WorkloadResult:
+        """Return the result with what a subclass adds to it."""
         return result
 
     def _can_pause(self) -> bool:
@@ -159,8 +167,7 @@ class WorkloadRun:
         self._meter.settle(briefly=True)
 
     def _connect(self, seed: int, pace: Pace) -> None:
-        context, options = self._context, self._options
-        statements = bind_parameters(context, self._operation.templates, options.keys == "skewed")
+        statements = self._bind(self._options.keys == "skewed")
         workload = WorkloadSpec(
             statements=statements,
             operations=self._grouping,
@@ -168,7 +175,14 @@ class WorkloadRun:
             seed=seed,
             pace=pace,
         )
-        self._meter.connect_workload(workload, self._operation.session)
+        self._meter.connect_workload(self._spec(workload), self._operation.session)
+
+    def _bind(self, skewed: bool) -> list[StatementTemplate]:
+        return bind_parameters(self._context, self._operation.templates, skewed)
+
+    def _spec(self, spec: WorkloadSpec) -> WorkloadSpec:
+        """Return what the load generator is told to run."""
+        return spec
 
     def _fraction(self, stats: LoadStats) -> float:
         transactions, seconds = self._pace["transactions"], self._pace["seconds"]
@@ -225,7 +239,7 @@ class WorkloadRun:
     def _explain_and_checksum(self) -> tuple[str | None, str]:
         """Return a digest of the operation's answer, if it only reads, and its query plan."""
         operation, options = self._operation, self._options
-        statements = bind_parameters(self._context, operation.templates, skewed=False)
+        statements = self._bind(skewed=False)
         # Alternatives of one query must run equally often, and a slow query is given a small count.
         rounds = (
             min(options.count or _ANSWER_ROUNDS, _ANSWER_ROUNDS)

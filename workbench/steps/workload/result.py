@@ -1,8 +1,8 @@
 """The result of a workload, and the figures that are derived from it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from workbench.model.figure import BYTES, CORES, NUMBER, RATE, SCATTER_OF_WRITES, SECONDS, SHARE, Figure, per
 from workbench.model.figure import COUNT as COUNT_UNIT
@@ -31,12 +31,36 @@ class Traffic:
 
 
 @dataclass(frozen=True)
+class QueryResult:
+    """The measurements of one query of a mix."""
+
+    name: str
+    sql: str
+    share: float
+    """The query's weight, as a share of all weights."""
+    operations: int
+    """How often it succeeded."""
+    latency_seconds: dict[str, float] | None
+    errors: int = 0
+    error_code: str | None = None
+    """The server's code for the first error. Its message is not kept, because it may quote a row."""
+    changed_rows: int = 0
+    found_share: float | None = None
+    """For a query that reads, the share of a few further runs that returned rows."""
+
+
+@dataclass(frozen=True)
 class WorkloadResult(StepResult):
     """The measurements of any workload."""
 
     kind = "workload"
 
     traffic: Traffic | None = None
+    queries: tuple[QueryResult, ...] | None = None
+    """The results of a mix's queries."""
+
+    def query(self, name: str) -> QueryResult | None:
+        return next((query for query in self.queries or () if query.name == name), None)
 
     def details(self) -> Iterator[str]:
         if traffic := self.traffic:
@@ -186,3 +210,28 @@ def throughput(step: str) -> Figure:
 def p99(step: str) -> Figure:
     """Return the p99 latency figure of the workload with this name."""
     return _LATENCY["p99"].for_step(step)
+
+
+@cache
+def query_figures(step: str, query: str) -> tuple[Figure, ...]:
+    """Return the throughput and the latencies of one query of a mix. Their keys are like `app.lookup.p99`."""
+
+    def of_query(figure: Figure) -> Figure:
+        def derive(result: WorkloadResult) -> float | None:
+            if not (own := result.query(query)) or not own.operations:
+                return None
+            return figure.derive(
+                replace(result, operations=own.operations, latency_seconds=own.latency_seconds)
+            )
+
+        return replace(
+            figure,
+            name=f"{query}.{figure.name}",
+            title=f"{figure.title} of {query}",
+            step=step,
+            derive=WorkloadResult.reader(derive),
+            headline="",
+            charted=False,
+        )
+
+    return tuple(map(of_query, SPEED_FIGURES))
