@@ -19,10 +19,6 @@ LOG = "".join(
 )
 
 
-def SHOT(design, name):  # SHOT
-    design.window().grab().save(f"/tmp/{name}.png")  # SHOT
-
-
 def enter(qtbot, line, text):
     line.setText(text)
     qtbot.keyClick(line, Qt.Key.Key_Return)
@@ -54,7 +50,6 @@ def test_a_log_s_mix_is_shown_and_becomes_the_user_s_when_it_is_edited(qtbot, de
     card = design.sql.mixes["app"]
     assert [card.table.item(0, column).text() for column in range(3)] == ["select-pagecounts", "6", "60.0%"]
     assert "covers 90.0% of the logged time" in card.coverage.text() and "administer" in card.coverage.text()
-    SHOT(design, "mix")
 
     card.table.item(1, 1).setText("30")
     qtbot.waitUntil(lambda: design.editor.experiment.steps["app"].log is None)
@@ -64,7 +59,6 @@ def test_a_log_s_mix_is_shown_and_becomes_the_user_s_when_it_is_edited(qtbot, de
     card.remove_button.click()
     assert [query.name for query in design.editor.experiment.steps["app"].mix] == ["update-pagecounts"]
     design.tabs.setCurrentWidget(design.options)
-    SHOT(design, "options")
 
 
 def test_each_query_has_its_figures_and_can_get_a_limit(qtbot, window, workspace):
