@@ -474,8 +474,16 @@ def _read_missing_fields(base: Any, defaults: dict[str, object]) -> None:
     base.__getattr__ = get
 
 
+def _released_fields(module: Any) -> tuple[str, ...]:
+    """Return the fields of the flat `StepResult`. Later fields follow them in `REPORTED_FIELDS`."""
+    fields: tuple[str, ...] = module.REPORTED_FIELDS
+    return fields[: fields.index("traffic") + 1]
+
+
 def _adapt_step_result(module: Any) -> None:
-    _read_missing_fields(module.StepResult, dict.fromkeys((*module.REPORTED_FIELDS[1:], "downtime_seconds")))
+    _read_missing_fields(
+        module.StepResult, dict.fromkeys((*_released_fields(module)[1:], "downtime_seconds"))
+    )
 
 
 def _adapt_step_options(module: Any) -> None:
@@ -485,7 +493,7 @@ def _adapt_step_options(module: Any) -> None:
 def _adapt_steps(module: Any) -> None:
     result_types = {step.result_type for step in module.STEPS.values()}
     for result_type in {*result_types, _find("workbench.model.step_result.StepResult")}:
-        _flatten(result_type, _find("workbench.model.step_result.REPORTED_FIELDS"))
+        _flatten(result_type, _released_fields(_load("workbench.model.step_result")))
 
 
 def _flatten(result_type: Any, released: tuple[str, ...]) -> None:
@@ -496,7 +504,9 @@ def _flatten(result_type: Any, released: tuple[str, ...]) -> None:
         def __get__(self, instance: object, cls: type) -> object:
             if instance is None or not _MovedLoader.has_loaded:
                 return own
-            return _flat_result().__dataclass_fields__ | own
+            # A later field is left out while it is None, so that `replace` still loses nothing.
+            filled = {name: field for name, field in own.items() if vars(instance).get(name) is not None}
+            return _flat_result().__dataclass_fields__ | filled
 
     def init(original: Any, self: object, /, *values: object, **named: object) -> None:
         if not _MovedLoader.has_loaded:
@@ -530,7 +540,7 @@ def _flat_result() -> Any:
     if _FLAT_RESULT:
         return _FLAT_RESULT[0]
     steps, results = _find("workbench.steps.STEPS"), _load("workbench.model.step_result")
-    flat = _flat_class(results.StepResult, dict.fromkeys(results.REPORTED_FIELDS[1:]), ["name"])
+    flat = _flat_class(results.StepResult, dict.fromkeys(_released_fields(results)[1:]), ["name"])
 
     def new(cls: type, /, *values: object, **named: Any) -> object:
         given = dict(zip(results.REPORTED_FIELDS, values, strict=False)) | named
@@ -574,10 +584,14 @@ _REBUILT: dict[str, dict[str, tuple[str, Callable[[], object]]]] = {
         "StepOptions": ("workbench.steps.options.StepOptions", _flat_options),
     },
     "workbench.workloads.workload": {
+        "DEFAULT_SECONDS": (
+            "workbench.steps.workload.measurement.DEFAULT_SECONDS",
+            lambda: _find("workbench.steps.workload.measurement.DEFAULT_SECONDS"),
+        ),
         "PACING": (
             "workbench.steps.workload.base.WorkloadOptions",
             lambda: ("count", "seconds", "rate", "keys", "cold", "warm_seconds", "long_read", "threads"),
-        )
+        ),
     },
 }
 """By old module, the names whose successor has another shape: its name, and what builds the old value."""

@@ -69,7 +69,7 @@ def test_a_tie_and_a_single_run_are_said_in_the_verdict():
     tied = advice_on(repeated(Plain=thrice(100, 10), A=thrice(50, 10), B=thrice(50, 10))).verdict
     assert tied.endswith("B is the same within 1%.")
     once = advice_on(repeated(Plain=thrice(1, 1)[:1], Other=thrice(2, 1)[:1])).verdict
-    assert once.endswith("Plain, the baseline, is best: 1.00 MiB, in one run only.")
+    assert once.endswith("Plain, the baseline, is best: 1.00 MiB.")  # a size needs no repeats
 
 
 @pytest.mark.parametrize(

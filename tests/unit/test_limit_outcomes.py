@@ -80,8 +80,10 @@ def check_of(baseline, other, limit="20%"):
 def test_a_stall_of_the_baseline_leaves_no_doubt_where_every_repeat_is_on_one_side():
     stalled = (7.3, 10.6, 74.2)
     assert check_of(stalled, (4.3, 2.6, 4.2)).outcome is LimitOutcome.KEPT
-    assert check_of(stalled, (95, 99, 110)).outcome is LimitOutcome.BROKEN
-    assert check_of(stalled, (4.3, 2.6)).outcome is LimitOutcome.TOO_CLOSE
+    assert check_of(stalled, (135, 139, 150)).outcome is LimitOutcome.BROKEN
+    # One of these pairs is beyond the limit by less than a load's time usually varies.
+    assert check_of(stalled, (95, 99, 110)).outcome is LimitOutcome.TOO_CLOSE
+    assert check_of(stalled, (7.5, 2.6)).outcome is LimitOutcome.TOO_CLOSE
     assert check_of(stalled, (4.3, 2.6, 4.2), "6 s").outcome is LimitOutcome.TOO_CLOSE
     assert check_of(stalled, (4.3, 2.6, 9)).finding.endswith(
         "too close to call: the baseline's repeats range from 7.30 s to 74.2 s"

@@ -58,7 +58,7 @@ class FakeServer:
         yield
         self.deadline = None
 
-    def await_load(self, seconds, stop):
+    def await_load(self, seconds, stop, is_slice):
         self.now = min(self.now + seconds, self.busy_until)
         if self.deadline and self.now > self.deadline[0]:
             raise Failure(self.deadline[1])

@@ -33,9 +33,16 @@ def test_the_verdict_and_the_estimate_leave_reserved_space_out_alike():
     assert projected.projection.scaled(SIZE, projected.comparison.baseline) == pytest.approx(2 * TIB)
 
 
-@pytest.mark.parametrize(("used_share", "warns"), [(0.89, True), (0.91, False)])
-def test_reserved_space_over_a_tenth_is_a_warning(used_share, warns):
-    run = made_up_run(made_up_trial(0, data_bytes=1000, used_bytes=int(1000 * used_share)))
+@pytest.mark.parametrize(
+    ("used_bytes", "other_used_bytes", "warns"), [(890, None, True), (910, None, False), (890, 1000, False)]
+)
+def test_reserved_space_over_a_tenth_is_a_warning_unless_the_size_in_use_decides(
+    used_bytes, other_used_bytes, warns
+):
+    run = made_up_run(
+        made_up_trial(0, data_bytes=1000, used_bytes=used_bytes),
+        made_up_trial(1, "Other", 1, data_bytes=1000, used_bytes=other_used_bytes),
+    )
     assert any("reserve in advance" in text for text in caveats(advice_on(run).comparison)) == warns
 
 

@@ -31,8 +31,7 @@ def test_a_sweep_loads_every_variant_alike(plan):
             'step.mine.sql = "SELECT {pda}"',
             'step.mine.sql: sbtest1 has no column "pda". The nearest is "pad"',
         ),
-        ('step.mine.sql = "SELECT {c#new}"', "needs a column of whole numbers"),
-        ("step.mine.seconds = 3", "needs sql or a kind"),
+        ("step.mine.seconds = 3", "needs sql, mix, log or a kind"),
         ('step.insert.keys = "zipf"', "not a choice"),
         ('steps = ["load"]\nmatrix.step.insert.rate = [1, 2]', "that step does not run"),
         ("matrix.threads = 1025", "from 1 to 1,024"),
@@ -115,3 +114,8 @@ def test_a_postgresql_conf_names_no_command_or_library(write):
     text = "work_mem = '8MB'\narchive_command = 'cp %p /x'\nshared_preload_libraries = 'x'\nport 5433\n"
     config_file = read_config_file(write(text, "postgresql.conf"))
     assert (config_file.family, config_file.settings) == ("postgres", {"work_mem": "8MB"})
+
+
+def test_a_date_cannot_be_asked_for_as_a_new_value(plan):
+    with pytest.raises(BadInput, match="needs a column of whole numbers, text, bytes or UUIDs"):
+        plan('dataset.rows = 100\nstep.mine.sql = "SELECT {day#new}"')

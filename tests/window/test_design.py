@@ -31,7 +31,7 @@ def test_a_chip_changes_the_matrix_and_the_toml_and_keeps_comments(window, click
     assert "# the first variant is the baseline" in design.toml.toPlainText()
     assert "Barracuda needs pages of 16k or less" in listed(design)[2]
     assert design.matrix.variants.item(2).flags() == Qt.ItemFlag.NoItemFlags
-    assert design.matrix.counts.text() == "4 trials, 1 skipped"
+    assert design.matrix.counts.text() == "4 trials or more, 1 skipped"
 
 
 def test_typed_toml_changes_the_controls_and_a_mistake_blocks_the_run(window):
@@ -155,6 +155,7 @@ def test_the_theme_switches(window, click):
 
 def test_a_time_budget_takes_the_place_of_the_rows(window, qtbot):
     design = window.design
+    design.editor.set_text("dataset.rows = 1000")
 
     qtbot.keyClicks(design.data.budget, "1.5h\r")
 

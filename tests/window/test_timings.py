@@ -58,7 +58,6 @@ def test_a_log_s_mix_is_shown_and_becomes_the_user_s_when_it_is_edited(qtbot, de
     card.table.selectRow(0)
     card.remove_button.click()
     assert [query.name for query in design.editor.experiment.steps["app"].mix] == ["update-pagecounts"]
-    design.tabs.setCurrentWidget(design.options)
 
 
 def test_each_query_has_its_figures_and_can_get_a_limit(qtbot, window, workspace):

@@ -33,7 +33,7 @@ def test_every_kind_of_edit_is_undone_and_redone_in_order(design, click, qtbot, 
         click(design.undo_button)
         assert shown() == state
     assert not design.undo_button.isEnabled()
-    assert (design.data.rows.value(), design.titles.name.text()) == (200_000, "Quick comparison")
+    assert (design.data.rows.value(), design.titles.name.text()) == (160_000, "Quick comparison")
     assert not design.storage.boxes["myisam"].isChecked()
 
     for state in states[1:]:

@@ -15,7 +15,7 @@ REPORTED_FIELDS = (
     *("server_cpu_seconds", "client_cpu_seconds", "foreign_cores", "latency_seconds", "answer", "counters"),
     *("phases", "client_memory_bytes", "backup_bytes", "backup_file_bytes", "base_bytes", "base_seconds"),
     *("disturbance", "restart_seconds", "verified", "lost_commits", "replayed_bytes", "warm_up", "traffic"),
-    "queries",
+    *("queries", "sample_seconds", "measured_in_repeat", "emulator_cpu_seconds", "late_request_share"),
 )
 """The fields that a JSON report gives for every step, as null where a step lacks them."""
 

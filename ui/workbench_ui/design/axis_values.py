@@ -75,7 +75,7 @@ VALUE_PARSERS: dict[str, tuple[str, Callable[[str], Value]]] = {
     "backup_level": ("12", _parse_count),
     "chunk_rows": ("250k", _parse_count),
     "cpus": ("1.5", parse_number),
-    "cache": ("6 GiB, 5%", str),
+    "cache": ("6 GiB", str),
     "memory": ("8 GiB", _checked_size),
 }
 """The axes that take typed values, each with an example and its parser."""
