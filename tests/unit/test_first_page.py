@@ -146,13 +146,13 @@ def test_the_baseline_stays_where_the_smaller_choices_break_a_limit():
 def test_a_cost_that_may_be_chance_is_still_given():
     def scattered(trial):
         load, reads = trial.steps
-        factor = 1 if trial.variant["storage"] == "innodb" else (0.7, 1, 1.3)[trial.repeat - 1]
+        factor = 1 if trial.variant["storage"] == "innodb" else (0.97, 1, 1.03)[trial.repeat - 1]
         latencies = {"p99": reads.latency_seconds["p99"] * factor}
         return replace(trial, steps=(load, replace(reads, latency_seconds=latencies)))
 
     run = sweep()
     brief = brief_on(replace(run, trials=tuple(map(scattered, run.trials))))
-    assert texts(brief)[1][3] == "5% worse, may be chance"
+    assert texts(brief)[1][3] == "not known, 7% better to 18% worse"
     # Scatter that the variants of a repeat have in common does not touch their ratio.
     assert texts(brief_on(sweep(scatter=(0.7, 1, 1.3))))[1][3] == "5% worse"
 

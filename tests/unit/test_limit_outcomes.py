@@ -84,8 +84,8 @@ def test_a_stall_of_the_baseline_leaves_no_doubt_where_every_repeat_is_on_one_si
     # One of these pairs is beyond the limit by less than a load's time usually varies.
     assert check_of(stalled, (95, 99, 110)).outcome is LimitOutcome.TOO_CLOSE
     assert check_of(stalled, (7.5, 2.6)).outcome is LimitOutcome.TOO_CLOSE
-    assert check_of(stalled, (4.3, 2.6, 4.2), "6 s").outcome is LimitOutcome.TOO_CLOSE
-    assert check_of(stalled, (4.3, 2.6, 9)).finding.endswith(
+    assert check_of(stalled, (4.3, 2.6, 4.2), "4.8 s").outcome is LimitOutcome.TOO_CLOSE
+    assert check_of(stalled, (9, 2.6, 4.3)).finding.endswith(
         "too close to call: the baseline's repeats range from 7.30 s to 74.2 s"
     )
 

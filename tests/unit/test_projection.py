@@ -34,15 +34,16 @@ def test_the_verdict_and_the_estimate_leave_reserved_space_out_alike():
 
 
 @pytest.mark.parametrize(
-    ("used_bytes", "other_used_bytes", "warns"), [(890, None, True), (910, None, False), (890, 1000, False)]
+    ("used_bytes", "other_storage", "warns"),
+    [(890, "page-compressed", True), (910, "page-compressed", False), (890, "innodb", False)],
 )
 def test_reserved_space_over_a_tenth_is_a_warning_unless_the_size_in_use_decides(
-    used_bytes, other_used_bytes, warns
+    used_bytes, other_storage, warns
 ):
-    run = made_up_run(
-        made_up_trial(0, data_bytes=1000, used_bytes=used_bytes),
-        made_up_trial(1, "Other", 1, data_bytes=1000, used_bytes=other_used_bytes),
-    )
+    # Without sizes by table, the size in use of page-compressed tables is not known.
+    other = made_up_trial(1, "Other", data_bytes=1000, used_bytes=1000)
+    other = replace(other, variant=other.variant | {"storage": other_storage})
+    run = made_up_run(made_up_trial(0, data_bytes=1000, used_bytes=used_bytes), other)
     assert any("reserve in advance" in text for text in caveats(advice_on(run).comparison)) == warns
 
 
