@@ -41,7 +41,7 @@ def test_reserved_space_over_a_tenth_is_a_warning_unless_the_size_in_use_decides
     used_bytes, other_storage, warns
 ):
     # Without sizes by table, the size in use of page-compressed tables is not known.
-    other = made_up_trial(1, "Other", data_bytes=1000, used_bytes=1000)
+    other = made_up_trial(1, "Other", data_bytes=1000, used_bytes=990)
     other = replace(other, variant=other.variant | {"storage": other_storage})
     run = made_up_run(made_up_trial(0, data_bytes=1000, used_bytes=used_bytes), other)
     assert any("reserve in advance" in text for text in caveats(advice_on(run).comparison)) == warns

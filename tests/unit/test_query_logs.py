@@ -145,3 +145,21 @@ def test_endless_rare_shapes_do_not_crowd_out_a_common_one(write, monkeypatch):
 def test_a_file_that_is_no_log_is_refused_with_the_cause(write, content, message):
     with pytest.raises(BadInput, match=message):
         summarise_file(write(content, "app.log"))
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        'query\tcalls\ttotal_exec_time\n"SELECT a\nFROM t"\t7\t2000\n',
+        '"query"\t"calls"\t"total_exec_time"\n"SELECT a FROM t"\t"7"\t"2000"\n',
+        "Query,Calls,Total exec time\n  \nSELECT a FROM t,7,2000\n",
+    ],
+)
+def test_an_export_may_have_passed_through_a_spreadsheet(write, export):
+    [shape] = summarise_file(write(export, "digests.tsv")).shapes
+    assert (shape.usage.count, shape.usage.seconds) == (7, 2)
+
+
+def test_spaces_at_the_ends_of_a_slow_log_s_lines_change_nothing(write):
+    clean, padded = (summarise_file(write(log, "slow.log")) for log in (SLOW, SLOW.replace("\n", " \n")))
+    assert [shape.usage for shape in padded.shapes] == [shape.usage for shape in clean.shapes]

@@ -26,14 +26,16 @@ _POSTGRES_DIGESTS = (
 
 def exported_entries(stream: IO[bytes]) -> Iterator[Entry]:
     """Yield the rows of an export with a header line, or of one in JSON."""
-    lines = io.StringIO(stream.read().decode("utf-8-sig", errors="replace"), newline="")
+    text = stream.read().decode("utf-8-sig", errors="replace")
+    lines = io.StringIO(text, newline="")
     first = next((line for line in lines if line.strip()), "")
     if first.lstrip().startswith("["):
         return _entries(json.loads(first + lines.read()))
     if first.lstrip().startswith("{"):
         return _entries(json.loads(line) for line in chain([first], lines) if line.strip())
     csv.field_size_limit(64 << 20)
-    if (delimiter := max("\t,;", key=first.count)) != "\t":
+    delimiter = max("\t,;", key=first.count)
+    if delimiter != "\t" or re.search(r'(?m)(?:^|\t)"', text):  # no statement begins with a quote
         return _entries(csv.DictReader(chain([first], lines), delimiter=delimiter))
     # The mysql client and COPY separate values by tabs, and escape with backslashes instead of quoting.
     rows = csv.DictReader(chain([first], lines), delimiter="\t", quoting=csv.QUOTE_NONE)
@@ -62,7 +64,7 @@ def live_entries(source: SampleSpec) -> Iterator[Entry]:
 def _entries(rows: Iterable[Mapping[Any, Any]]) -> Iterator[Entry]:
     for number, row in enumerate(rows, 1):
         fields = {
-            str(name).strip().lower(): str(value)
+            "_".join(str(name).lower().split()): str(value).strip()
             for name, value in row.items()
             if value not in (None, "NULL", "")
         }

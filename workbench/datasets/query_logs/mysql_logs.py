@@ -8,7 +8,7 @@ from workbench.datasets.query_logs.entries import Entry, records
 
 SLOW_RECORD = re.compile(rb"\n# Query_time: *(\d+(?:\.\d+)?)")
 _SLOW_HEADER = re.compile(
-    rb".*\n(?:#(?! administrator).*\n)*(?:use `?(.*?)`?;\n)?(?:SET (?:\w+=\d+,)*timestamp=[\d.]+;\n)?"
+    rb".*\n(?:#(?! administrator).*\n)*(?:use `?(.*?)`?; *\n)?(?:SET (?:\w+=\d+,)*timestamp=[\d.]+;\s*\n)?"
 )
 # MariaDB writes the time only when its second has changed.
 GENERAL_RECORD = re.compile(rb"\n[-\dT:.Z+ ]*\t[\t ]*(\d+) ([A-Z][A-Za-z ]*)\t")
