@@ -29,7 +29,7 @@ from workbench.experiment.reading import parse_experiment
 from workbench.experiment.step_plans import StepPlans
 from workbench.model.cancel import CancelToken
 from workbench.model.events import Progress, Stage
-from workbench.model.paths import PRESETS, Workspace
+from workbench.model.paths import Workspace
 from workbench.model.records import Status
 from workbench.model.units import format_bytes
 from workbench.runner import Controls, execute, prepare_dataset, probe_disk_exclusively
@@ -38,6 +38,15 @@ from workbench.runtimes import choose_runtime, conda
 MAX_TIME_RATIO, MAX_DEVIATION = 0.7, 0.1
 SERVER, SCRIPT = SERVERS["mysql-8.4"], Path(__file__).with_suffix(".sh")
 FIGURES = ("seconds", "data_bytes", "written_bytes", "backup_bytes")
+STORAGE = """
+    dataset = {builtin = "wiki"}
+    step = {range.samples = 1, update.count = 1000}
+    matrix = {server = "mysql-8.4", cache = "16M"}
+    variants = [
+        {storage = "innodb"},
+        {storage = "barracuda", key_block_size = "8k"},
+        {storage = "page-compressed", codec = ["lz4", "zlib"]},
+    ]"""
 BACKUPS = """
     steps = ["load", "backup", "restore"]
     dataset = {builtin = "wiki"}
@@ -163,7 +172,7 @@ def compare_times(ours, theirs):
 
 
 def main(matrix, rows, rounds, runtime):
-    document = tomlkit.parse((PRESETS / "quick.toml").read_text() if matrix == "storage" else BACKUPS)
+    document = tomlkit.parse(STORAGE if matrix == "storage" else BACKUPS)
     document["name"], document["dataset"]["rows"] = f"Scripted {matrix}", rows
     experiment = parse_experiment(tomlkit.dumps(document), Path("scripted.toml"))
     runtime, cancel = choose_runtime(runtime), CancelToken()
