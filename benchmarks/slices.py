@@ -16,7 +16,7 @@ from workbench.results.statistics.comparison import Comparison
 EXPERIMENT = """
 steps = ["load", "point-select"]
 dataset.rows = 100_000
-step.point-select = { seconds = 2, warm_seconds = 0.5 }
+step.point-select = { seconds = 2, warm_seconds = 1 }
 matrix.cache = "8M"
 
 [[variants]]

@@ -122,7 +122,7 @@ class WorkloadRun:
         return result
 
     def _can_pause(self) -> bool:
-        """Return whether slices give the same result as one stretch, which benchmarks/slices.py shows.
+        """Return whether the workload can run in slices. benchmarks/slices.py compares them with one stretch.
 
         A server must have no background work that it could do for free during a pause, and no queue.
         """
