@@ -55,8 +55,7 @@ _BACKUP_DISK = PurePosixPath("/backup-disk")
 _DISK = PurePosixPath("/disk")
 _SESSION_FOLDER = PurePosixPath("/session")
 _DATADIR_CACHE = "datadir-cache"
-_AGENT_PACKAGES = ("agent", "chunked")
-_RELEASED_NAMES = ("__init__.py", "compat.py")  # a backup strategy may run the chunked tool by its old name
+_AGENT_PACKAGES = ("agent", "chunked", "compat")  # a strategy may run the chunked tool by its old name
 # The image has no name for the user's id, and PyMySQL insists on one.
 _AS_AGENT = ["env", "USER=workbench", f"PYTHONPATH={_SESSION_FOLDER}"]
 
@@ -293,7 +292,7 @@ class _DockerSandbox(Sandbox):
         # Agents of any user write to these folders. Cached bytecode saves each worker from compiling.
         writable_folders = docker_transfer.pack_writable_folders(_DATADIR_CACHE, *_bytecode_folders())
         self._runtime.api.put_archive(self._agent_container.id, str(_SESSION_FOLDER), writable_folders)
-        for name in (*_AGENT_PACKAGES, *_RELEASED_NAMES):
+        for name in (*_AGENT_PACKAGES, "__init__.py"):
             self._copy_to_session(PACKAGE / name, PurePosixPath("workbench", name))
 
     def _copy_to_session(self, source: Path, session_path: PurePosixPath) -> None:
