@@ -99,3 +99,18 @@ def test_repeats_after_the_first_run_in_random_order(plan, local):
 def test_a_precision_must_be_a_share(plan, typed):
     with pytest.raises(BadInput, match='Write it in quotes, like "5%"'):
         plan(f"precision = {typed}")
+
+
+def test_a_further_round_is_no_larger_than_the_machine_allows(plan, local):
+    groups = "".join(f'[[variants]]\nlabel = "v{n}"\n' for n in range(4))
+    run_plan = plan(f'precision = "5%"\nsteps = ["load"]\n{groups}', local)
+    recorder = Recorder(new_run(run_plan), lambda event: None, None)
+    schedule = Schedule(run_plan, recorder)
+    schedule.start_budget()
+    while trial := schedule.queue.take(local.hardware):
+        load = LoadResult("load", seconds=1, data_bytes=1)
+        recorder(TrialChanged(replace(trial, status=Status.DONE, steps=(load,), seconds=1)))
+
+    Rounds(schedule, recorder, lambda index: 2).extend()
+
+    assert sorted(trial.label for trial in recorder.run.trials[4:]) == ["v0", "v1"]

@@ -37,7 +37,7 @@ class Rounds:
                 comparison.peers_of(variant), key=lambda peer: (peer is not baseline, peer.repeats)
             )
             for peer in peers:
-                if peer is variant or not self._fits(peer, members):
+                if peer is variant or not self._fit([peer.index, *(one.variant_index for one in members)]):
                     continue
                 if peer is baseline and peer.status is not Status.FAILED and not _is_waiting(peer):
                     self._schedule.add_repeat(peer.index, is_limited=False)
@@ -69,10 +69,11 @@ class Rounds:
             waiting = [variant for variant in unsettled(comparison) if len(variant.trials) < MAX_REPEATS]
             waiting.sort(key=lambda variant: len(variant.trials))
             for variant in waiting:
-                peers = [peer for peer in waiting if peer in comparison.peers_of(variant)]
-                members = list(dict.fromkeys([comparison.baseline_of(variant) or variant, *peers]))[
-                    :MOST_AT_ONCE
-                ]
+                members = list(dict.fromkeys([comparison.baseline_of(variant) or variant, variant]))
+                for peer in waiting:
+                    is_new_peer = peer in comparison.peers_of(variant) and peer not in members
+                    if is_new_peer and self._fit([member.index for member in (*members, peer)]):
+                        members.append(peer)
                 machines = {self._machine_of(member.index) for member in members}
                 if busy.isdisjoint(machines) and self._schedule.has_time_for(
                     len(members) * self._trial_seconds
@@ -88,8 +89,8 @@ class Rounds:
         runtime = self._schedule.plan.variants[variant_index].runtime
         return runtime.hardware if runtime else ""
 
-    def _fits(self, peer: VariantResult, members: list[Trial]) -> bool:
-        indexes = [peer.index, *(member.variant_index for member in members)]
+    def _fit(self, indexes: list[int]) -> bool:
+        """Return whether the variants with these indexes can run in one round."""
         is_same_machine = len(set(map(self._machine_of, indexes))) == 1
         return is_same_machine and len(indexes) <= min(MOST_AT_ONCE, *map(self._capacity, indexes))
 
