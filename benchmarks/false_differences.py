@@ -3,14 +3,14 @@
     .venv/bin/python benchmarks/false_differences.py [RUNS] [ROUNDS]
 
 A run counts as wrong if any of its variants is clearly different from the baseline at any look. The
-intervals, the pooled noise and the division of the risk are those that a report uses.
+test is the one that a report uses.
 """
 
 import random
 import sys
 
-from workbench.results.statistics.confidence_sequence import PooledNoise, confidence_interval
-from workbench.results.statistics.significance import RISK
+from workbench.results.statistics.difference_test import DifferenceTest
+from workbench.steps.load import LOAD_TIME
 
 NOISES = {
     "even noise": lambda rng, variant: rng.gauss(0, 0.05),
@@ -29,8 +29,8 @@ def finds_a_difference(rng, noise, variants, rounds):
         baseline = noise(rng, 0)
         for variant, series in enumerate(all_series, 1):
             series.append(noise(rng, variant) - baseline)
-        pooled, risk = PooledNoise.of(all_series), RISK / len(all_series)
-        if any(confidence_interval(series, risk, pooled).excludes(0) for series in all_series):
+        test = DifferenceTest.of_series(LOAD_TIME, all_series)
+        if any(test.bounds(series).excludes(0) for series in all_series):
             return True
     return False
 

@@ -3,7 +3,9 @@
 import json
 import math
 import random
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from PySide6.QtQml import QJSEngine
@@ -18,12 +20,7 @@ from workbench.results.statistics.pairing import Measurement, pair
 from workbench.results.statistics.significance import LEAST_CHANGE, RISK
 from workbench.steps.load import LOAD_TIME, SIZE
 
-NOISES = {
-    "even": lambda rng, variant: rng.gauss(0, 0.08),
-    "with stalls": lambda rng, variant: rng.gauss(0, 0.05) + (0.6 if rng.random() < 0.05 else 0),
-    "noisy baseline": lambda rng, variant: rng.gauss(0, 0.05 if variant else 0.25),
-    "noisy variant": lambda rng, variant: rng.gauss(0, 0.25 if variant == 1 else 0.05),
-}
+SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/false_differences.py"))
 
 
 def comparison_of(field="seconds", rounds=False, **values):
@@ -38,24 +35,11 @@ def difference_of(base, other, figure=LOAD_TIME, **options):
     return comparison.difference(comparison.variants[1], figure)
 
 
-def is_ever_called_different(rng, noise, variants, looks):
-    series = [[] for _ in range(variants - 1)]
-    for _ in range(looks):
-        base = noise(rng, 0)
-        for number, log_ratios in enumerate(series, 1):
-            log_ratios.append(noise(rng, number) - base)
-        pooled = PooledNoise.of(series)
-        if any(confidence_interval(one, RISK / len(series), pooled).excludes(0) for one in series):
-            return True
-    return False
-
-
-@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("noise", SIMULATION["NOISES"])
 @pytest.mark.parametrize(("variants", "runs"), [(2, 600), (4, 400), (50, 40)])
 def test_identical_variants_are_rarely_called_different_at_any_look(noise, variants, runs):
-    """benchmarks/false_differences.py does this with more runs and looks."""
-    rng = random.Random(1)
-    assert sum(is_ever_called_different(rng, NOISES[noise], variants, 15) for _ in range(runs)) <= RISK * runs
+    rng, noise = random.Random(1), SIMULATION["NOISES"][noise]
+    assert sum(SIMULATION["finds_a_difference"](rng, noise, variants, 15) for _ in range(runs)) <= RISK * runs
 
 
 def test_the_interval_is_where_the_paper_s_e_value_stays_below_the_threshold():

@@ -8,7 +8,14 @@ from statistics import median
 from workbench.model.figure import Figure
 from workbench.results.statistics.confidence_sequence import Bounds, PooledNoise, confidence_interval
 from workbench.results.statistics.pairing import log_ratio, pair
-from workbench.results.statistics.significance import LEAST_CHANGE, RISK, Difference, Support, exceed_scatter
+from workbench.results.statistics.significance import (
+    LEAST_CHANGE,
+    RISK,
+    SAME_WITHIN,
+    Difference,
+    Support,
+    exceed_scatter,
+)
 from workbench.results.statistics.variant_results import VariantResult
 
 _WIDEST_SHOWN = math.log(10)
@@ -30,12 +37,25 @@ class DifferenceTest:
     def of(
         cls, figure: Figure, groups: Iterable[Sequence[VariantResult]], same_within: float
     ) -> "DifferenceTest":
-        """Return the test for groups of variants that ran under equal conditions.
+        """Return the test for groups of variants that ran under equal conditions."""
+        series = [log_ratios for variants in groups for log_ratios in paired_series(variants, figure)]
+        return cls.of_series(figure, series, same_within)
+
+    @classmethod
+    def of_series(
+        cls, figure: Figure, series: Sequence[Sequence[float]], same_within: float = SAME_WITHIN
+    ) -> "DifferenceTest":
+        """Return the test for each variant's log-ratios to its baseline.
 
         The risk is divided among the comparisons, or a large matrix would produce a winner by chance.
         """
-        series = [log_ratios for variants in groups for log_ratios in paired_series(variants, figure)]
         return cls(figure, RISK / max(len(series), 1), PooledNoise.of(series), same_within)
+
+    def bounds(self, log_ratios: Sequence[float]) -> Bounds:
+        """Return the interval of these log-ratios. A figure without scatter gets their range."""
+        if self.figure.scatter:
+            return confidence_interval(log_ratios, self.risk, self.noise)
+        return Bounds(min(log_ratios), max(log_ratios))
 
     def difference(self, variant: VariantResult, other: VariantResult) -> Difference | None:
         """Return how a variant differs from another, or None unless both have the figure."""
@@ -47,10 +67,7 @@ class DifferenceTest:
         log_ratios, ran_together = pair(own, others)
         # The medians may come from different rounds, and then differ by the machine's drift too.
         centre = median(log_ratios) if ran_together else log_ratio(value, reference)
-        if figure.scatter:
-            bounds = confidence_interval(log_ratios, self.risk, self.noise).including(centre)
-        else:
-            bounds = Bounds(min(log_ratios), max(log_ratios)).including(centre)
+        bounds = self.bounds(log_ratios).including(centre)
         is_clear = bounds.excludes(0) and abs(math.expm1(centre)) > LEAST_CHANGE
         is_once = figure.scatter > 0 and len(log_ratios) == 1
         has_ratios = min(one.value for one in (*own, *others)) > 0
