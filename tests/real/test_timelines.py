@@ -15,7 +15,7 @@ from workbench.results.statistics.time_series import (
 from workbench.results.store import Store
 
 WORKLOAD = """steps = ["load", "range", "app"]
-dataset.rows = 20000
+dataset.rows = 60000
 step.app = {kind = "read-write", seconds = 3, warm_seconds = 0}
 """
 
@@ -33,7 +33,8 @@ def marks(series):
 @pytest.mark.parametrize(
     ("variant", "event"),
     [
-        ('server = "mysql-8.4"', "checkpoint"),
+        # MySQL begins a checkpoint when it likes, unless the load fills the redo log.
+        ('server = "mysql-8.4", settings.innodb_redo_log_capacity = "8M"', "checkpoint"),
         ('server = "mariadb-11.8", storage = "myrocks"', "memtable flush"),
         ('server = "postgres-17", filesystem = "ext4"', "checkpoint"),
     ],
