@@ -1,4 +1,4 @@
-"""Follow docs/tutorial.md in the window, and save the tutorial's screenshots. Run it on an idle machine.
+"""Follow docs/tutorial.md in the window, and save its screenshots and the README's. Use an idle machine.
 
 xvfb-run -s "-screen 0 1366x768x24" .venv/bin/python scripts/record_tutorial.py [FOLDER]
 
@@ -70,6 +70,7 @@ def design(window, dump):
     page.tabs.setCurrentWidget(page.options)
     for step in ("range", "update"):
         page.data.steps.chips[step].click()
+    page.data.precision.chips["20%"].click()
     page.data.repeats.setValue(EXPERIMENT["repeats"])
     page.storage.chips["page-compressed", "codec"].chips["lz4"].click()
     for axis in ("cache", "threads"):
@@ -127,6 +128,8 @@ def main(folder):
     compare(window)
     window.go_to(PageId.LIBRARY)
     window.library.demo_button.click()
+    window.compare.tabs.setCurrentWidget(window.compare.advice)
+    save_picture(window, "../compare-page")
     window.go_to(PageId.LIBRARY)
     window.library.refresh(selected_id=1)
     save_picture(window, "library")

@@ -12,6 +12,7 @@ from PySide6.QtQml import QJSEngine
 
 from support import made_up_study, repeated, report_of
 from workbench.model.paths import RESOURCES
+from workbench.results.advice.trade_offs import TradeOff
 from workbench.results.reports.contents import _test_data
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.confidence_sequence import PooledNoise, confidence_interval
@@ -160,3 +161,26 @@ def test_the_report_s_script_follows_the_same_rule(qapp, figure, field, rounds):
             if ours := comparison.difference(one, figure, other):
                 call = f"difference({cell(one)}, {cell(other)}, {_test_data(comparison, figure)['test']})"
                 assert engine.evaluate(call).toVariant() == [ours.text, ours.tone]
+
+
+def trade_off_of(base, other):
+    comparison = comparison_of(a=base, b=other, rounds=True)
+    [baseline, variant] = comparison.variants
+    return TradeOff(LOAD_TIME, variant, baseline, comparison.difference(variant, LOAD_TIME), "")
+
+
+@pytest.mark.parametrize(
+    ("other", "change"),
+    [
+        ([111, 113, 112, 112], "12% worse, 9% to 15%"),
+        ([190, 195, 185, 200], "92% worse, 70% to 117%"),
+        ([205, 210, 200, 215], "2.1× worse, 1.9× to 2.3×"),
+    ],
+)
+def test_a_trade_off_gives_its_interval_in_the_unit_of_its_change(other, change):
+    assert trade_off_of([100] * 4, other).change == change
+
+
+def test_a_change_that_is_not_the_ratio_of_the_medians_is_pointed_out():
+    assert trade_off_of([100, 200, 110], [150, 300, 200]).differs_from_medians
+    assert not trade_off_of([100, 200, 110], [150, 300, 165]).differs_from_medians

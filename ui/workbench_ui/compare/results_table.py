@@ -25,7 +25,7 @@ from workbench_ui.widgets.basics import Button, tooltip_html
 from workbench_ui.widgets.painting import text_width
 
 _MIN_WIDTH = 132
-_MIN_WIDTH_WITH_INTERVALS = 164
+_MIN_WIDTH_WITH_INTERVALS = 176
 _WRAPPED_WIDTH = 280
 
 

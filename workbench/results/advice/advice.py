@@ -128,6 +128,10 @@ def _table_note(advice: Advice, rows: list[TradeOff]) -> str:
     notes = []
     if any(row.figure.is_estimate for row in rows):
         notes.append("≈ marks an estimate for production; the other figures were measured.")
+    if any(row.range_text for row in rows):
+        notes.append("A range holds the true change with 95% confidence.")
+    if any(row.differs_from_medians for row in rows):
+        notes.append("A change compares trials that ran side by side, so it can differ from the two columns.")
     if any(row.conditions for row in rows):
         notes.append("A row shows the conditions under which the choice does worst.")
     if any("p99" in row.figure.name for row in rows):

@@ -19,12 +19,9 @@ def confidence(decision: Decision, recommendation: Recommendation) -> list[str]:
     """Return short paragraphs on the repeats, the limits, close rivals, the page cache and the data."""
     comparison, subject = decision.comparison, recommendation.subject
     paragraphs = (
-        [
-            _describe_repeats(comparison),
-            describe_precision(comparison),
-            *(_describe_significance(decision, subject) if subject else ()),
-        ],
+        [_describe_repeats(comparison), *(_describe_significance(decision, subject) if subject else ())],
         _describe_limits(decision, subject) if subject and decision.limits else (),
+        [describe_precision(comparison)],
         _describe_rivals(decision, subject) if subject and recommendation.action is Action.CHANGE else (),
         _describe_page_cache(decision, subject) if subject else (),
         _describe_data(decision),

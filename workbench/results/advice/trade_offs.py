@@ -1,6 +1,7 @@
 """What a choice gains and costs against the baseline, in the figures that matter."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 from workbench.model.figure import Figure
@@ -63,9 +64,17 @@ class TradeOff(NamedTuple):
         if not self.difference or not self.difference.range_text or not self.difference.interval:
             return ""
         best, worst = sorted(self.difference.interval, key=self.figure.sort_key)
+        magnitude = partial(_magnitude, like=self.difference.ratio)
         if self.difference.support is not Support.CLEAR and min(best, worst) < 1 < max(best, worst):
-            return f"{_magnitude(best)} better to {_magnitude(worst)} worse"
-        return " to ".join(map(_magnitude, sorted((best, worst), key=lambda end: abs(end - 1))))
+            return f"{magnitude(best)} better to {magnitude(worst)} worse"
+        return " to ".join(map(magnitude, sorted((best, worst), key=lambda end: abs(end - 1))))
+
+    @property
+    def differs_from_medians(self) -> bool:
+        """Whether the change, which comes from pairs of trials, is visibly not the two medians' ratio."""
+        if not (difference := self.difference) or not difference.paired_ratio or difference.same_within:
+            return False
+        return abs(difference.value / difference.reference / difference.paired_ratio - 1) > LEAST_CHANGE
 
     @property
     def tone(self) -> str:
@@ -92,8 +101,10 @@ class TradeOff(NamedTuple):
         return self.difference.size if self.difference else 0
 
 
-def _magnitude(ratio: float) -> str:
-    return f"{ratio:.{1 if ratio < 10 else 0}f}×" if ratio >= 2 else f"{abs(ratio - 1):.0%}"
+def _magnitude(ratio: float, like: float | None = None) -> str:
+    """Return a ratio as a factor if it is large, and otherwise as a share. It takes the unit of `like`."""
+    is_factor = ratio > 1 and (like or ratio) >= 2
+    return f"{ratio:.{1 if ratio < 10 else 0}f}×" if is_factor else f"{abs(ratio - 1):.0%}"
 
 
 def trade_offs(decision: Decision, candidate: Candidate) -> list[TradeOff]:
