@@ -23,12 +23,14 @@ from workbench.experiment.reading import load_experiment
 from workbench.model.cancel import CancelToken
 from workbench.model.events import Sampled
 from workbench.model.paths import APP, Workspace, user_cache
-from workbench.model.records import DatasetFacts, Run, Sample, Status, Trial
+from workbench.model.records import DatasetFacts, MixFacts, Run, Sample, Status, Trial
 from workbench.results.reports import write_report
 from workbench.results.store import Store
 from workbench.runtimes.base import Limits
 from workbench.steps import STEPS
 from workbench.steps.load import LoadResult
+from workbench.steps.workload import WorkloadResult
+from workbench.steps.workload.result import QueryResult
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 DATA = CHECKOUT / "tests" / "data"
@@ -256,3 +258,18 @@ def private_cache(folder):
         if not (folder / APP / name).is_symlink():
             (folder / APP / name).symlink_to(shared)
     return {"XDG_CACHE_HOME": str(folder)}
+
+
+def made_up_mix_run():
+    """Return a run whose step app has the query lookup, which takes twice as long on B as on A."""
+
+    def trial(position):
+        index, repeat = position % 2, position // 2 + 1
+        seconds = (0.002 if index else 0.001) * (1 + position / 100)
+        query = QueryResult("lookup", "SELECT ?", 1, 100, {"p50": seconds, "p99": seconds})
+        app = WorkloadResult("app", seconds=1, operations=100, queries=(query,))
+        made = made_up_trial(position, "AB"[index], index, repeat)
+        return replace(made, steps=(*made.steps, app), variant=made.variant | {"label": made.label})
+
+    run = made_up_run(*map(trial, range(8)))
+    return replace(run, steps=("load", "app"), kinds={"app": "query"}, mixes={"app": MixFacts(("lookup",))})

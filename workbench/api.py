@@ -90,7 +90,8 @@ def plan(
             runtime = choose_runtime(one_of(RUNTIME_CHOICES)(runtime))
         except (ValueError, Failure) as error:
             raise BadInput(f"runtime: {error}") from None
-    return make_plan(experiment, runtime, _locate(workspace))
+    runner.check_plan(made := make_plan(experiment, runtime, _locate(workspace)))
+    return made
 
 
 def run(plan: Plan, listener: Listener | None = None, *, controls: Controls | None = None) -> Run:

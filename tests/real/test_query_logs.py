@@ -183,8 +183,9 @@ def test_a_mix_keeps_its_weights_counts_errors_and_takes_a_limit_on_one_query(ru
     assert any("refused some runs of risky (error" in text for text in caveats(Comparison.of(finished)))
 
 
-def test_a_query_of_the_user_s_that_always_fails_fails_the_trial(run, local):
-    mix = '[{ sql = "SELECT 1" }, { name = "typo", sql = "SELECT titel FROM pagecounts" }]'
+@pytest.mark.parametrize("others", ['{ sql = "SELECT 1" },', ""], ids=["among others", "alone"])
+def test_a_query_of_the_user_s_that_always_fails_fails_the_trial(run, local, others):
+    mix = f'[{others} {{ name = "typo", sql = "SELECT titel FROM pagecounts" }}]'
     [trial] = run(
         f"dataset.rows = 1000\nstep.app = {{ count = 20, warm_seconds = 0, mix = {mix} }}", local
     ).trials

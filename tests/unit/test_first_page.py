@@ -129,7 +129,7 @@ def test_a_close_call_is_not_recommended_and_says_what_would_settle_it():
 
     assert brief.decision.startswith("Do not decide yet: Page-compressed zlib may qualify")
     assert texts(brief)[1][-1] == "at most 20% worse: too close to call"
-    assert "only if Page-compressed zlib turns out to qualify" in brief.saving_note
+    assert "Page-compressed zlib would give, if it turns out to qualify" in brief.saving_note
     assert "Add 3 repeats" in brief.next_step
 
 

@@ -228,12 +228,14 @@ def test_a_log_of_another_database_is_refused():
         mix("SELECT * FROM posts")
 
 
-def test_the_printed_mix_is_an_experiment():
+def test_the_printed_mix_takes_the_place_of_the_log():
     found = mix("SELECT id FROM orders WHERE status LIKE 'a%'", "DELETE FROM users WHERE id = 1")
-    text = mix_toml("app", found.queries, found.description)
+    text = "[step.app]\nlog = 'slow.log'\nseconds = 2".replace(
+        "log = 'slow.log'", mix_toml("app", found.queries, found.description)
+    )
     queries = parse_experiment(text, Path("e.toml")).steps["app"].mix
     assert [(one.name, one.sql) for one in queries] == [(one.name, one.sql) for one in found.queries]
-    assert tomllib.loads(text)["step"]["app"].keys() == {"mix"}
+    assert tomllib.loads(text)["step"]["app"].keys() == {"mix", "seconds"}
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,9 @@ from PySide6.QtQml import QJSEngine
 
 from support import made_up_study, repeated, report_of
 from workbench.model.paths import RESOURCES
+from workbench.model.records import Goal
+from workbench.results.advice.decision import Decision
+from workbench.results.advice.recommendation import next_step, recommend
 from workbench.results.advice.trade_offs import TradeOff
 from workbench.results.reports.contents import _test_data
 from workbench.results.statistics.comparison import Comparison
@@ -184,3 +187,21 @@ def test_a_trade_off_gives_its_interval_in_the_unit_of_its_change(other, change)
 def test_a_change_that_is_not_the_ratio_of_the_medians_is_pointed_out():
     assert trade_off_of([100, 200, 110], [150, 300, 200]).differs_from_medians
     assert not trade_off_of([100, 200, 110], [150, 300, 165]).differs_from_medians
+
+
+def test_a_trade_off_that_rests_on_few_runs_says_so():
+    assert trade_off_of([100, 100], [240, 240]).change == "2.4× worse, in only 2 runs"
+
+
+@pytest.mark.parametrize(
+    ("other", "step"),
+    [
+        ([70, 104, 120, 90], "Add repeats before you rule out b"),
+        ([99, 100, 101, 100], "Nothing needs to change."),
+        ([150, 151, 152, 153], "Nothing needs to change."),
+    ],
+    ids=["not known", "the same", "worse"],
+)
+def test_the_baseline_stays_for_good_only_once_its_rival_is_known_to_be_no_better(other, step):
+    decision = Decision(comparison_of(a=[100] * 4, b=other).with_goal(Goal(priority="load_time")))
+    assert next_step(decision, recommend(decision), None).startswith(step)

@@ -24,7 +24,7 @@ def bars(page):
 @pytest.mark.everyday
 def test_design_run_export_and_reopen(window, click, qtbot, choose_file, tmp_path, docker):
     design = window.design
-    click(design.data.precision.chips["10%"])  # each variant then runs once
+    click(design.data.precision.chips["20%"])  # each variant then runs once
     click(design.storage.boxes["page-compressed"])
     design.data.rows.setValue(30_000)
     design.data.updates.setValue(50)

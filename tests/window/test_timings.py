@@ -1,13 +1,8 @@
 """Precision, limits, emulated disks and mixes in the window."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import Qt
 
-from support import made_up_run, made_up_trial, stored
-from workbench.model.records import MixFacts
-from workbench.steps.workload import WorkloadResult
-from workbench.steps.workload.result import QueryResult
+from support import made_up_mix_run, stored
 
 LOG = "".join(
     f"# Query_time: 0.01 Lock_time: 0\nSET timestamp=1;\n{sql};\n"
@@ -61,16 +56,7 @@ def test_a_log_s_mix_is_shown_and_becomes_the_user_s_when_it_is_edited(qtbot, de
 
 
 def test_each_query_has_its_figures_and_can_get_a_limit(qtbot, window, workspace):
-    def trial(position):
-        index, repeat = position % 2, position // 2 + 1
-        seconds = (0.002 if index else 0.001) * (1 + position / 100)
-        query = QueryResult("lookup", "SELECT ?", 1, 100, {"p50": seconds, "p99": seconds})
-        app = WorkloadResult("app", seconds=1, operations=100, queries=(query,))
-        made = made_up_trial(position, "AB"[index], index, repeat)
-        return replace(made, steps=(*made.steps, app), variant=made.variant | {"label": made.label})
-
-    run = made_up_run(*map(trial, range(8)))
-    run = replace(run, steps=("load", "app"), kinds={"app": "query"}, mixes={"app": MixFacts(("lookup",))})
+    run = made_up_mix_run()
     page = window.compare
     page.show_run(stored(workspace, run))
 
@@ -78,3 +64,7 @@ def test_each_query_has_its_figures_and_can_get_a_limit(qtbot, window, workspace
     assert "×2.0" in page.queries.document.toPlainText()
     page.view_state.change_goal(limits={"lookup.p99": "50%"})
     assert page.view_state.advice.candidates[1].outcome == "broken"
+    page.view_state.change_goal(priority="lookup.p50")
+    for index in filter(page.tabs.isTabVisible, range(page.tabs.count())):
+        page.tabs.setCurrentIndex(index)
+        assert not page.grab().isNull()

@@ -51,6 +51,8 @@ def print_plan(plan: Plan) -> None:
         )
     elif seconds := experiment.time_budget_seconds:
         stdout.print(f"A pilot trial will size the dataset for a run of {format_duration(seconds)}.")
+    if experiment.limits:
+        stdout.print(f"Limits: {'; '.join(f'{key} {text}' for key, text in experiment.limits)}")
     stdout.print(f"Servers: {plan.server_titles}")
     for line in plan.runtime_descriptions:
         stdout.print(f"Runtime: {line}")

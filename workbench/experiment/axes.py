@@ -37,7 +37,10 @@ def _parse_cpus(value: Any) -> int | float:
 
 def _parse_cache(value: Any) -> str:
     if (share := cache_share(value)) is None:
-        return size_at_least(canonical_size(LEAST_CACHE_BYTES))(value)
+        try:
+            return size_at_least(canonical_size(LEAST_CACHE_BYTES))(value)
+        except ValueError as error:
+            raise ValueError(f'{error} A share of the data is written like "10%".') from None
     if not 0 < share <= 10:
         raise ValueError(f'"{shortened(value)}" is not a share above 0% and up to 1000%.')
     return f"{share * 100:g}%"

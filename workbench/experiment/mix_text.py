@@ -19,6 +19,7 @@ def mix_array(queries: Iterable[MixQuery]) -> Array:
 
 
 def mix_toml(step: str, queries: Iterable[MixQuery], comments: Iterable[str]) -> str:
-    """Return the table `[step.NAME]` with a mix, and some sentences as comments above it."""
+    """Return the key `mix` to put in place of a step's `log`, with some sentences as comments above it."""
+    comments = (f"Put this in place of the key log of the step {step}.", *comments)
     lines = [f"# {' '.join(comment.split())}" for comment in comments]
-    return "\n".join([*lines, f"[step.{step}]", f"mix = {mix_array(queries).as_string()}"])
+    return "\n".join([*lines, f"mix = {mix_array(queries).as_string()}"])

@@ -48,7 +48,9 @@ def load(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise BadInput(f"this is not valid TOML: {error}. {_syntax_hint(text)}") from None
+        is_repeated = str(error).startswith(("Cannot declare", "Cannot overwrite"))
+        hint = "Give each table and each key only once." if is_repeated else _syntax_hint(text)
+        raise BadInput(f"this is not valid TOML: {error}. {hint}") from None
 
 
 def rewrite_strings(

@@ -17,7 +17,11 @@ def sections_of(run: Run) -> dict[str, list[Figure]]:
     loads = filter(None, map(load_of, run.trials))
     has_reserve = any(load.used_bytes and load.used_bytes != load.data_bytes for load in loads)
 
+    limited = {key.strip().lower().replace("-", "_") for key in run.goal.limits}
+
     def is_shown(figure: Figure) -> bool:
+        if limited & {figure.key.replace("-", "_"), figure.name}:  # a limit may come before its figure
+            return True
         if figure is SIZE_IN_USE:
             return has_reserve
         return not figure.optional or any(figure.of(trial) is not None for trial in run.trials)

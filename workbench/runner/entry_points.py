@@ -17,6 +17,7 @@ from workbench.runner import fingerprints
 from workbench.runner.controls import Controls
 from workbench.runner.disk_probe import probe_disk
 from workbench.runner.execution import RunExecution, exclusive_session, new_run
+from workbench.runner.experiment_limits import check_limits
 from workbench.runner.recorder import Recorder
 from workbench.runner.resuming import plan_stored_run, reopen_run, why_not_resume
 from workbench.runner.run_context import Provisioner
@@ -25,12 +26,19 @@ from workbench.runtimes import choose_runtime
 from workbench.runtimes.base import Runtime
 
 
+def check_plan(plan: Plan) -> None:
+    """Raise BadExperiment for a mistake that shows only against the run's figures, such as in a limit."""
+    if plan.experiment.limits:
+        check_limits(new_run(plan), plan.experiment)
+
+
 def execute(plan: Plan, runtime: Runtime, listener: Listener, controls: Controls) -> Run:
     """Run the plan and store each result as it arrives. Raises BadInput if the dataset cannot be used."""
     if not plan.runtimes:
         plan = make_plan(plan.experiment, runtime, plan.workspace)
     if not plan.runnable:
         raise BadExperiment(plan.experiment.source, f"no variant can run here. {plan.variants[0].skipped}")
+    check_plan(plan)
     with Store(plan.workspace) as store:
         notes: tuple[str, ...] = ()
         if (budget_seconds := plan.experiment.time_budget_seconds) and not plan.experiment.precision:

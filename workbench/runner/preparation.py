@@ -12,16 +12,15 @@ from workbench.experiment.planned_variant import PlannedVariant
 from workbench.experiment.step_plans import StepPlans
 from workbench.model.cancel import CancelToken
 from workbench.model.dataset import Dataset
-from workbench.model.errors import BadExperiment, BadInput, Failure
+from workbench.model.errors import BadInput, Failure
 from workbench.model.events import TrialChanged
 from workbench.model.records import DatasetFacts, Status, TableFacts
-from workbench.results.advice.decision import Decision
-from workbench.results.statistics.comparison import Comparison
 from workbench.runner import fingerprints
 from workbench.runner.answer_check import AnswerCheck
 from workbench.runner.cache_share import measure_data_bytes
 from workbench.runner.capacity_check import CapacityCheck
 from workbench.runner.emulation_check import EmulationCheck
+from workbench.runner.experiment_limits import goal_with_limits
 from workbench.runner.forecast import done_trials
 from workbench.runner.recorder import Recorder
 from workbench.runner.run_context import Provisioner, RunContext
@@ -133,13 +132,7 @@ class Preparation:
         """Make the experiment's limits the run's goal. Only now are all figures known that they may name."""
         experiment, recorder = self._plan.experiment, self._recorder
         if experiment.limits and not recorder.run.goal.limits:
-            goal = replace(recorder.run.goal, limits=dict(experiment.limits))
-            try:
-                if (comparison := Comparison.of(recorder.run)).all_variants:
-                    Decision(comparison.with_goal(goal))
-            except BadInput as error:
-                raise BadExperiment(experiment.source, f"limits: {error}") from None
-            recorder.update_run(goal=goal)
+            recorder.update_run(goal=goal_with_limits(recorder.run, experiment, dict(experiment.limits)))
 
     def _prepare_added(self, index: int, planned: PlannedVariant) -> None:
         """Prepare a variant that was added. A mistake in it fails its own trials, and not the run."""

@@ -6,7 +6,7 @@ from typing import Any
 from workbench.agent.volumes.disk_model import IO_BYTES, DiskFigures
 from workbench.model.errors import shortened, suggest
 from workbench.model.units import MIB, canonical_size, format_bytes, parse_number, parse_seconds, parse_size
-from workbench.model.variant import Axis, Variant
+from workbench.model.variant import Axis, Value, Variant
 from workbench.options.filesystems.base import Filesystem, MountPlan
 from workbench.options.filesystems.disks import Disk
 from workbench.options.filesystems.loop_mounted import Ext4Filesystem
@@ -109,11 +109,15 @@ def _own_profile(given: dict[str, Any]) -> DiskProfile:
     if given.keys() != set(_KEYS):
         raise ValueError(f"give exactly {', '.join(_KEYS[:-1])} and {_KEYS[-1]}, like {_EXAMPLE}.")
     iops, throughput, latency = (str(given[key]).strip().lower() for key in _KEYS)
+    try:
+        latency_seconds = parse_seconds(latency)
+    except ValueError as error:
+        raise ValueError(f"latency: {error}") from None
     profile = DiskProfile(
         "",
         round(parse_number(iops.removesuffix("iops"))),
         parse_size(throughput.removesuffix("/s")),
-        parse_seconds(latency),
+        latency_seconds,
     )
     if profile.iops < _LEAST_IOPS or profile.bytes_per_second < _LEAST_BYTES_PER_SECOND:
         raise ValueError(
@@ -124,7 +128,12 @@ def _own_profile(given: dict[str, Any]) -> DiskProfile:
     return profile
 
 
-DISK_PROFILE = Axis(
+class _ProfileAxis(Axis):
+    def show(self, value: Value) -> str:
+        return self.titles.get(value, f"{value} (emulated)")
+
+
+DISK_PROFILE = _ProfileAxis(
     "disk_profile",
     "Emulated disk",
     "Puts the server's volume behind a model of production's IOPS, throughput and latency. It needs a Docker "

@@ -107,12 +107,11 @@ def _saving_note(advice: Advice, has_savings: bool) -> str:
         return describe_current_cost(advice)
     if action is Action.CHANGE:
         return describe_missing_facts(advice)
-    proviso = (
-        "turns out to qualify"
-        if subject.outcome is LimitOutcome.TOO_CLOSE
-        else "is accepted despite the limits"
-    )
-    return f"This holds only if {subject.label} {proviso}. {describe_missing_facts(advice)}".strip()
+    proviso = {
+        LimitOutcome.TOO_CLOSE: ", if it turns out to qualify",
+        LimitOutcome.BROKEN: ", if you accepted it despite the limits",
+    }.get(subject.outcome, "")
+    return f"This is what {subject.label} would give{proviso}. {describe_missing_facts(advice)}".strip()
 
 
 def _cells(row: TradeOff, is_compared: bool, has_limits: bool) -> list[tuple[str, str]]:
@@ -131,7 +130,7 @@ def _table_note(advice: Advice, rows: list[TradeOff]) -> str:
     if any(row.range_text for row in rows):
         notes.append("A range holds the true change with 95% confidence.")
     if any(row.differs_from_medians for row in rows):
-        notes.append("A change compares trials that ran side by side, so it can differ from the two columns.")
+        notes.append("Changes and limits compare pairs of trials, so they can differ from the two columns.")
     if any(row.conditions for row in rows):
         notes.append("A row shows the conditions under which the choice does worst.")
     if any("p99" in row.figure.name for row in rows):

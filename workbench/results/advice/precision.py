@@ -74,8 +74,8 @@ def describe_precision(comparison: Comparison) -> str:
         return f"The measuring went on until it had reached its precision of {run.precision * 100:g}%."
     return (
         f"The measuring ended before it had settled the {join_with_and(truncate_list(list(phrases), 4))} "
-        f"for every variant, at a precision of {run.precision * 100:g}%. The intervals are valid, and "
-        "resuming the run narrows them."
+        f"for every variant, at a precision of {run.precision * 100:g}%. Resume the run to measure for "
+        "another time budget."
     )
 
 

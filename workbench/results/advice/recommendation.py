@@ -81,6 +81,9 @@ def next_step(decision: Decision, recommendation: Recommendation, plan: Migratio
         candidate.disqualification for candidate in _alternatives(decision)
     ):
         return "Fix what made the choices fail or ruled them out, and run the experiment again."
+    if subject and _may_still_win(decision, subject):
+        more = "Resume the run" if decision.comparison.run.precision else "Add repeats"
+        return f"{more} before you rule out {subject.label}, because it may still turn out to be better."
     if decision.comparison.is_single_run:
         return "Nothing needs to change. Add repeats if a small difference would matter."
     return "Nothing needs to change."
@@ -174,6 +177,20 @@ def _recommend_staying(decision: Decision, baseline: Candidate) -> Recommendatio
         f"{decision.deciding_figure.phrase}{everywhere}."
     )
     return Recommendation(Action.STAY, sentence, next(iter(decision.ranking[1:]), eligible[0]))
+
+
+def _may_still_win(decision: Decision, rival: Candidate) -> bool:
+    """Return whether the rival's timings are too few or too scattered to show that it is no better.
+
+    A single run is all that the user asked for, unless the run has a precision.
+    """
+    figure, comparison = decision.deciding_figure, decision.comparison
+    if not figure.scatter or (comparison.is_single_run and not comparison.run.precision):
+        return False
+    differences = decision.differences(rival, comparison.baseline_choice, figure).values()
+    clear = [difference for difference in differences if difference.is_convincing(figure.scatter)]
+    is_open = any(one not in clear and not one.same_within for one in differences)
+    return is_open and all(difference.is_better for difference in clear)
 
 
 def _alternatives(decision: Decision) -> list[Candidate]:

@@ -48,6 +48,8 @@ class TradeOff(NamedTuple):
             return f"the same within {difference.same_within:.0%}"
         if difference.is_unclear:
             return f"{NOT_KNOWN}, {self.range_text}" if self.range_text else f"{self.amount}, may be chance"
+        if difference.support is Support.UNCLEAR:
+            return f"{self.amount}, in only {len(difference.log_ratios)} runs"
         return ", ".join(filter(None, (self.amount, self.range_text)))
 
     @property

@@ -156,6 +156,7 @@ def _results(advice: Advice) -> Iterator[Block]:
     yield Heading("Results")
     yield Paragraph(f"Differences are from {comparison.baseline_text}.", "baseline")
     titles = {figure: title for title, figures in comparison.sections.items() for figure in figures}
+    titles |= {figure: f"{figure.step}, by query" for figure in goal if figure not in titles}
     ordered = sort_by_priority(comparison.figures, goal)
     for title in dict.fromkeys(map(titles.__getitem__, ordered)) if comparison.charted else ():
         if len(comparison.sections) > 1:

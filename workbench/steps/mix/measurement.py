@@ -10,6 +10,7 @@ from workbench.model.errors import Failure
 from workbench.steps.context import TrialContext
 from workbench.steps.mix.queries import MixQuery
 from workbench.steps.support.bind_parameters import bind_parameters
+from workbench.steps.support.meter import EveryStatementFailed
 from workbench.steps.workload import Operation, WorkloadOptions
 from workbench.steps.workload.measurement import WorkloadRun
 from workbench.steps.workload.result import QueryResult, WorkloadResult
@@ -48,6 +49,19 @@ class MixRun(WorkloadRun):
         self._mix = operation
         self._found_shares: list[float | None] = []
 
+    def measure(self) -> WorkloadResult:
+        try:
+            return super().measure()
+        except EveryStatementFailed as failure:
+            self._refuse_failing_query(failure.stats)
+            raise
+
+    def _refuse_failing_query(self, stats: LoadStats) -> None:
+        """Raise Failure if a query that the user wrote never succeeded."""
+        for query, counted in zip(self._mix.queries, stats.queries, strict=True):
+            if counted["errors"] and not counted["buckets"] and not self._mix.description:
+                raise Failure(f"The query {query.name} of the step {self._name} failed: {counted['error']}")
+
     def _bind(self, skewed: bool) -> list[StatementTemplate]:
         return bind_parameters(self._context, self._operation.templates, skewed, _LEAST_KEYS)
 
@@ -73,11 +87,10 @@ class MixRun(WorkloadRun):
 
     def _with_details(self, result: WorkloadResult, stats: LoadStats) -> WorkloadResult:
         mix, total = self._mix, sum(query.weight for query in self._mix.queries)
+        self._refuse_failing_query(stats)
         results = []
         for query, counted, found_share in zip(mix.queries, stats.queries, self._found_shares, strict=True):
             operations = sum(count for _, count in counted["buckets"])
-            if counted["errors"] and not operations and not mix.description:
-                raise Failure(f"The query {query.name} of the step {self._name} failed: {counted['error']}")
             results.append(
                 QueryResult(
                     query.name,

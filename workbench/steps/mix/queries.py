@@ -50,7 +50,10 @@ def _parse_mix(value: Any) -> Any:
 
 def _parse_query(entry: dict[str, Any], number: int) -> MixQuery:
     if unknown := [key for key in entry if key not in _KEYS]:
-        raise ValueError(f'"{shortened(unknown[0])}" is an unknown key. {suggest(unknown[0], _KEYS)}')
+        raise ValueError(
+            f'"{shortened(unknown[0])}" is an unknown key. {suggest(unknown[0], _KEYS)} '
+            "A key of the whole step must come before its queries."
+        )
     if not isinstance(entry.get("sql"), str) or not entry["sql"].strip():
         raise ValueError("it needs its sql, in quotes.")
     name = "-".join(str(entry.get("name", f"query-{number}")).lower().split())

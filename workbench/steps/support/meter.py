@@ -41,6 +41,15 @@ class Timer(Protocol):
     def sleep(self, seconds: float, /) -> None: ...
 
 
+class EveryStatementFailed(Failure):
+    """The server refused all of a mix. The message leaves out its words, which may quote a logged value."""
+
+    def __init__(self, step: str, stats: LoadStats) -> None:
+        code = next((query["error_code"] for query in stats.queries if query["errors"]), None)
+        super().__init__(f"No statement of the step {step} succeeded. The server's first error was {code}.")
+        self.stats = stats
+
+
 class ServerGauges(NamedTuple):
     """The fields of a sample that a step asks the server for."""
 
@@ -130,8 +139,7 @@ class Meter:
 
         grown_bytes = length_bytes(self._data(after)) - length_bytes(self._data(before))
         if stats.queries and not stats.statements:
-            code = next((query["error_code"] for query in stats.queries if query["errors"]), None)
-            raise Failure(f"No statement of the step {name} succeeded. The server's first error was {code}.")
+            raise EveryStatementFailed(name, stats)
         ranks = (*_RANKS, *(rank for rank, least in _TAIL.items() if stats.statements >= least))
         latency_seconds = {f"p{rank}": stats.percentile_seconds(rank) for rank in ranks}
         measured = self.with_resource_use(result, before, after)
