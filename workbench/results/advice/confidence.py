@@ -60,7 +60,7 @@ def _describe_significance(decision: Decision, subject: Candidate) -> Iterator[s
     if differences and all(shares := [difference.same_within or 0 for difference in differences.values()]):
         yield f"The {figure.phrase} is the same within {max(shares):.0%}."
     elif differences and not clear:
-        yield f"{topic} is too small to tell from chance."
+        yield f"{topic} cannot be told from chance."
     elif len(clear) < len(differences):
         yield f"{topic} is clear only {choices.describe(*clear)}."
     elif differences:
