@@ -23,7 +23,7 @@ def test_importing_the_package_loads_nothing_else():
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
 
-    assert [name for name in loaded if not name.startswith(("workbench", "__future__"))] == []
+    assert [name for name in loaded if not name.startswith("workbench")] == []
     assert "workbench.api" not in loaded
 
 

@@ -1,7 +1,5 @@
 """Adapts what has changed in more than its name since a release."""
 
-from __future__ import annotations
-
 import sys
 
 from workbench.compat.lookup import Program, find, is_compat, is_product, load, warn
@@ -12,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
+else:
+    Any, Callable, Sequence = object, list, list  # only for annotations
 
 
 # Storages, and what their hooks call.

@@ -1,7 +1,5 @@
 """Makes up each module that is gone, and adds the old names to a remaining module when it is loaded."""
 
-from __future__ import annotations
-
 import sys
 
 from workbench.compat.adapters import ADAPTERS, REBUILT
@@ -17,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 else:
     ModuleType = type(sys)
+    Any, CodeType, ModuleSpec, Sequence = object, object, object, list  # only for annotations
 
 _PATCHED = {*NEW_NAMES, *REBUILT, *NEW_MEMBERS, *NEW_KEYWORDS, *ADAPTERS}
 

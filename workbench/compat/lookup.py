@@ -1,13 +1,13 @@
 """Finds today's object for an old name, and warns the program that used the name."""
 
-from __future__ import annotations
-
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
+else:
+    Any = ModuleType = object  # only for annotations
 
 
 _PACKAGES = ("workbench", "workbench_ui")

@@ -1,13 +1,13 @@
 """Gives classes and functions the old names of their members and parameters."""
 
-from __future__ import annotations
-
 from workbench.compat.lookup import warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
+else:
+    Any, Callable = object, list  # only for annotations
 
 
 class _Alias:
