@@ -161,3 +161,8 @@ class TrialFigure(Figure):
 def per(amount: float | None, base: float | None) -> float | None:
     """Return the quotient, or None if either value is missing or the base is zero."""
     return amount / base if amount is not None and base else None
+
+
+def normalise_key(key: str) -> str:
+    """Return a figure's key in one spelling, whatever its letter case, dashes and surrounding spaces."""
+    return key.strip().lower().replace("-", "_")

@@ -1,6 +1,6 @@
 """Collects a run's figures from its steps, and chooses those that lead the views."""
 
-from workbench.model.figure import Figure
+from workbench.model.figure import Figure, normalise_key
 from workbench.model.records import Run
 from workbench.steps import STEPS, workloads_of
 from workbench.steps.base import STORAGE_SECTION
@@ -16,8 +16,7 @@ def sections_of(run: Run) -> dict[str, list[Figure]]:
     """Return the figures that the run has or will have, by their heading."""
     loads = filter(None, map(load_of, run.trials))
     has_reserve = any(load.used_bytes and load.used_bytes != load.data_bytes for load in loads)
-
-    limited = {key.strip().lower().replace("-", "_") for key in run.goal.limits}
+    limited = set(map(normalise_key, run.goal.limits))
 
     def is_shown(figure: Figure) -> bool:
         if limited & {figure.key.replace("-", "_"), figure.name}:  # a limit may come before its figure

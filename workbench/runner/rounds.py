@@ -70,9 +70,9 @@ class Rounds:
             waiting.sort(key=lambda variant: len(variant.trials))
             for variant in waiting:
                 members = list(dict.fromkeys([comparison.baseline_of(variant) or variant, variant]))
+                peers = set(comparison.peers_of(variant)).difference(members)
                 for peer in waiting:
-                    is_new_peer = peer in comparison.peers_of(variant) and peer not in members
-                    if is_new_peer and self._fit([member.index for member in (*members, peer)]):
+                    if peer in peers and self._fit([member.index for member in (*members, peer)]):
                         members.append(peer)
                 machines = {self._machine_of(member.index) for member in members}
                 if busy.isdisjoint(machines) and self._schedule.has_time_for(

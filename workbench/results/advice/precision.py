@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from workbench.model.errors import BadInput
-from workbench.model.figure import RATE, SECONDS, Figure
+from workbench.model.figure import RATE, SECONDS, Figure, normalise_key
 from workbench.model.records import Run, Status
 from workbench.results.advice.decision import Decision
 from workbench.results.advice.limits import LimitOutcome
@@ -26,7 +26,7 @@ def reuses_loads(run: Run) -> bool:
 
     They do once another repeat's loads would pass their share of the time budget, unless the goal needs them.
     """
-    named = {str(key).strip().lower().replace("-", "_") for key in (run.goal.priority, *run.goal.limits)}
+    named = {normalise_key(str(key)) for key in (run.goal.priority, *run.goal.limits)}
     if not run.budget_seconds or len(run.steps) == 1 or named & {LOAD_TIME.key, WRITE_AMPLIFICATION.key}:
         return False
     loads = [load for load in map(load_of, run.trials) if load and not load.measured_in]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from workbench.model.errors import BadInput, suggest
-from workbench.model.figure import Figure
+from workbench.model.figure import Figure, normalise_key
 from workbench.model.records import Goal, Run, Status
 from workbench.model.units import format_bytes, format_count
 from workbench.options.filesystems.disk_profiles import profile_of
@@ -186,7 +186,7 @@ class Comparison:
 
         The key of a workload's figure needs the step's name only if the run has several workloads.
         """
-        wanted = key.strip().lower().replace("-", "_")
+        wanted = normalise_key(key)
         known = [*self.figures, *self.query_figures]
         for figure in known:
             if figure.key.replace("-", "_") == wanted:
