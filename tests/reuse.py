@@ -5,7 +5,7 @@ a run and a workspace of its own.
 """
 
 import shutil
-from contextlib import nullcontext
+import threading
 
 from workbench.agent import files
 from workbench.agent.datadir_copy import copy_folder
@@ -44,6 +44,7 @@ class EmptyDatadirs:
 
     def __init__(self, folder):
         self.folder, self.copies = folder, {}
+        self.filling = threading.Lock()  # the trials of a round start their servers at the same time
         self._passwords = new_passwords()  # a data directory holds its accounts
 
     def install(self, monkeypatch):
@@ -80,7 +81,7 @@ class _SecondLevelCache:
         self._run_cache, self._datadirs, self._datadir = run_cache, datadirs, datadir
 
     def first_use(self, key, sandbox):
-        return nullcontext()
+        return self._datadirs.filling
 
     def copy_to(self, key, sandbox, data):
         if self._run_cache and self._run_cache.copy_to(key, sandbox, data):
