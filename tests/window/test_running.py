@@ -95,7 +95,14 @@ def test_a_sweep_opens_on_its_curves_and_takes_more_repeats(window, click, qtbot
     assert len(canvas_of(page.charts["Curves"].view).tooltips) == 2
     monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (1, True))
     click(page.repeats_button)
-    qtbot.waitUntil(lambda: window.run_page.state.progress.position == 3, timeout=TIMEOUT_MS)
+
+    def statuses():  # the added trials run in random order
+        return sorted(trial.status for trial in window.run_page.state.run.trials)
+
+    qtbot.waitUntil(
+        lambda: bool(window.run_page.state.run) and statuses() == ["done"] * 3 + ["running"],
+        timeout=TIMEOUT_MS,
+    )
     click(window.run_page.stop_button)
     qtbot.waitUntil(lambda: not window.task.busy, timeout=TIMEOUT_MS)
     click(window.navigation["Library"])
