@@ -16,6 +16,7 @@ from workbench.experiment import reading
 from workbench.experiment.axes import parse_condition
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.plan import Plan, make_plan
+from workbench.experiment.search_request import SearchRequest, search_experiment
 from workbench.model.errors import BadInput, Cancelled, Failure
 from workbench.model.events import (
     Event,
@@ -55,6 +56,7 @@ __all__ = [
     "Run",
     "RunChanged",
     "Sampled",
+    "SearchRequest",
     "Stage",
     "Status",
     "TimeLeft",
@@ -65,6 +67,7 @@ __all__ = [
     "load_experiment",
     "open_run",
     "plan",
+    "recommend",
     "resume",
     "run",
     "write_report",
@@ -85,12 +88,7 @@ def plan(
 
     `runtime` is "docker", "local" or "auto", which means Docker where an engine answers and otherwise local.
     """
-    if not isinstance(runtime, Runtime):
-        try:
-            runtime = choose_runtime(one_of(RUNTIME_CHOICES)(runtime))
-        except (ValueError, Failure) as error:
-            raise BadInput(f"runtime: {error}") from None
-    runner.check_plan(made := make_plan(experiment, runtime, _locate(workspace)))
+    runner.check_plan(made := make_plan(experiment, _choose_runtime(runtime), _locate(workspace)))
     return made
 
 
@@ -106,6 +104,23 @@ def run(plan: Plan, listener: Listener | None = None, *, controls: Controls | No
     return. If the pilot fails, this raises `Failure`, and if it is stopped, `Cancelled`.
     """
     return runner.execute(plan, plan.runtime or choose_runtime(), listener or _ignore, controls or Controls())
+
+
+def recommend(
+    request: SearchRequest,
+    listener: Listener | None = None,
+    *,
+    runtime: str | Runtime = "auto",
+    controls: Controls | None = None,
+    workspace: _PathName | Workspace | None = None,
+) -> Run:
+    """Search for a storage for each table, and return the run. `advise` gives its confirmed plan.
+
+    The fields of the request are the flags of `workbench recommend`, as in `SearchRequest(["shop.sql"])`.
+    """
+    runtime = _choose_runtime(runtime)
+    made = plan(search_experiment(request, runtime), runtime=runtime, workspace=workspace)
+    return run(made, listener, controls=controls)
 
 
 def resume(
@@ -194,6 +209,13 @@ def write_report(results: Run | Comparison, file: _PathName) -> None:
         reports.write_report(results.run, Path(file), [variant.index for variant in results.variants])
     else:
         reports.write_report(results, Path(file))
+
+
+def _choose_runtime(runtime: str | Runtime) -> Runtime:
+    try:
+        return runtime if isinstance(runtime, Runtime) else choose_runtime(one_of(RUNTIME_CHOICES)(runtime))
+    except (ValueError, Failure) as error:
+        raise BadInput(f"runtime: {error}") from None
 
 
 def _locate(workspace: _PathName | Workspace | None) -> Workspace:

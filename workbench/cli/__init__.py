@@ -13,7 +13,7 @@ def main() -> None:
         exec_window_if_possible()
     import sqlite3
 
-    from workbench.cli import commands, stored_runs  # noqa: F401 - each adds its commands
+    from workbench.cli import commands, recommend, stored_runs  # noqa: F401 - each adds its commands
     from workbench.cli.arguments import app
     from workbench.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, stderr
 

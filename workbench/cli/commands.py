@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
@@ -15,35 +14,29 @@ from workbench import api, runner
 from workbench.cli import doctor as diagnosis
 from workbench.cli.arguments import ExperimentName, ReportFile, RunName, RuntimeName, WorkspaceFolder, app
 from workbench.cli.output import (
-    EXIT_FAILED,
-    EXIT_INTERRUPTED,
     print_dataset,
     print_plan,
     print_probe,
-    print_results,
     print_sql,
-    print_written,
     stderr,
     stdout,
 )
 from workbench.cli.progress import TerminalProgress
+from workbench.cli.running import controls_for_signals, report_and_exit, run_with_progress, runtime_named
 from workbench.cli.window import exec_window_if_possible
 from workbench.experiment.mix_text import mix_toml
 from workbench.experiment.options_reference import options_reference
 from workbench.experiment.plan import Plan
 from workbench.experiment.step_plans import StepPlans
 from workbench.experiment.user_paths import existing_folder
-from workbench.model.errors import BadInput, Failure
+from workbench.model.errors import BadInput
 from workbench.model.events import Event, Progress
 from workbench.model.paths import APP, Workspace
-from workbench.model.records import Run, Status
-from workbench.model.variant import nested_variant, one_of
+from workbench.model.variant import nested_variant
 from workbench.options.filesystems.disks import Disk
 from workbench.results.advice.disk_warnings import disk_warnings
 from workbench.results.reports import check_destination, default_report_name
-from workbench.results.statistics.comparison import Comparison
-from workbench.runner import Controls, prepare_dataset, probe_disk_exclusively
-from workbench.runtimes import RUNTIME_CHOICES, choose_runtime
+from workbench.runner import prepare_dataset, probe_disk_exclusively
 from workbench.runtimes.base import Runtime
 from workbench.steps import STEPS
 
@@ -67,8 +60,8 @@ def open_window(
         return
     exec_window_if_possible()
     run_plan, _ = _load_and_plan("quick", "auto", workspace)
-    finished = _run_with_progress(run_plan)
-    _report_and_exit(finished, Path(default_report_name(finished)))
+    finished = run_with_progress(run_plan)
+    report_and_exit(finished, Path(default_report_name(finished)))
 
 
 @app.command()
@@ -125,7 +118,7 @@ def prepare(
     """Prepare the dataset, and show its tables, their first rows and the SQL derived from them."""
     run_plan, chosen_runtime = _load_and_plan(experiment, runtime, workspace)
     with TerminalProgress() as progress:
-        dataset = prepare_dataset(run_plan, chosen_runtime, progress, _controls_for_signals().cancel, again)
+        dataset = prepare_dataset(run_plan, chosen_runtime, progress, controls_for_signals().cancel, again)
     print_dataset(dataset, rows)
     print_sql(run_plan.sql(StepPlans(run_plan.experiment, dataset)))
 
@@ -141,7 +134,7 @@ def mix(experiment: ExperimentName, runtime: RuntimeName = "auto", workspace: Wo
         if isinstance(event, Progress) and event.fraction is None:
             stderr.print(event.text)
 
-    dataset = prepare_dataset(run_plan, chosen_runtime, show_progress, _controls_for_signals().cancel)
+    dataset = prepare_dataset(run_plan, chosen_runtime, show_progress, controls_for_signals().cancel)
     step_plans, planned = StepPlans(run_plan.experiment, dataset), (run_plan.runnable or run_plan.variants)[0]
     for step, options in planned.steps.items():
         if options.get("log") and (operation := step_plans.mix(planned, step)):
@@ -159,7 +152,7 @@ def run(
     if output:
         check_destination(output)
     run_plan, _ = _load_and_plan(experiment, runtime, workspace)
-    _report_and_exit(_run_with_progress(run_plan), output)
+    report_and_exit(run_with_progress(run_plan), output)
 
 
 @app.command("resume")
@@ -176,9 +169,9 @@ def resume_run(
         check_destination(output)
     with TerminalProgress() as progress:
         finished = api.resume(
-            run, progress, add_repeats=add_repeats, controls=_controls_for_signals(), workspace=workspace
+            run, progress, add_repeats=add_repeats, controls=controls_for_signals(), workspace=workspace
         )
-    _report_and_exit(finished, output)
+    report_and_exit(finished, output)
 
 
 @app.command()
@@ -197,7 +190,7 @@ def probe(
             if isinstance(event, Progress):
                 status.update(event.text)
 
-        found = probe_disk_exclusively(disk, show_progress, _controls_for_signals().cancel)
+        found = probe_disk_exclusively(disk, show_progress, controls_for_signals().cancel)
     if as_json:
         print(
             json.dumps(
@@ -237,36 +230,5 @@ def clean(
 
 def _load_and_plan(name: str, runtime: str, workspace: Path | None) -> tuple[Plan, Runtime]:
     experiment = api.load_experiment(name)
-    try:
-        chosen_runtime = choose_runtime(one_of(RUNTIME_CHOICES)(runtime))
-    except (ValueError, Failure) as error:
-        raise BadInput(f"--runtime: {error}") from None
+    chosen_runtime = runtime_named(runtime)
     return api.plan(experiment, runtime=chosen_runtime, workspace=workspace), chosen_runtime
-
-
-def _controls_for_signals() -> Controls:
-    """Return controls that Ctrl-C, SIGTERM and SIGHUP stop.
-
-    A signal only requests the stop, so that a second Ctrl-C cannot cut the clean-up short.
-    """
-    controls = Controls()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
-            signal.signal(number, lambda *_: controls.stop())
-    return controls
-
-
-def _run_with_progress(run_plan: Plan) -> Run:
-    print_plan(run_plan)
-    with TerminalProgress() as progress:
-        return api.run(run_plan, progress, controls=_controls_for_signals())
-
-
-def _report_and_exit(finished: Run, output: Path | None) -> None:
-    print_results(Comparison.of(finished))
-    if output:
-        api.write_report(finished, output)
-        print_written(output)
-    else:
-        stdout.print(f"For a report: workbench report {finished.id} -o report.html")
-    raise typer.Exit({Status.DONE: 0, Status.CANCELLED: EXIT_INTERRUPTED}.get(finished.status, EXIT_FAILED))

@@ -1,6 +1,6 @@
 """Print plans, results and advice in the terminal. The user's text is never read as markup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -22,8 +22,11 @@ from workbench.results.advice.caveats import caveats, further_caveats, unfinishe
 from workbench.results.advice.disk_warnings import disk_readings, disk_warnings
 from workbench.results.advice.precision import describe_precision
 from workbench.results.advice.verdict import explain_decision, nearest_miss
+from workbench.results.reports.blocks import Block, Heading, Paragraph, TableBlock, TableCell
 from workbench.results.reports.choice_tables import estimate_cell, ruled_out_candidates
 from workbench.results.reports.migration_plan import migration_text
+from workbench.results.reports.search_tables import search_sections
+from workbench.results.search.outcome import Outcome
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.significance import Difference
 from workbench.results.store import RunSummary
@@ -39,12 +42,20 @@ stderr = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, std
 def print_plan(plan: Plan) -> None:
     experiment = plan.experiment
     stdout.print(experiment.name, style="bold")
+    work = (
+        f"A search among {format_count(len(plan.runnable), 'option')} with trials"
+        if experiment.search
+        else format_count(plan.trial_count, "trial")
+    )
     stdout.print(
-        f"{format_count(plan.trial_count, 'trial')} of {', '.join(experiment.steps)} "
-        f"on {experiment.dataset.title}"
+        f"{work} of {', '.join(experiment.steps)} on {experiment.dataset.title}"
         f", each needing about {format_bytes(estimated_disk_bytes(experiment))} of disk."
     )
-    if experiment.precision and (seconds := experiment.measuring_budget_seconds):
+    if experiment.search and (seconds := experiment.measuring_budget_seconds):
+        stdout.print(
+            f"It looks for the best {experiment.search.priority} for up to {format_duration(seconds)}."
+        )
+    elif experiment.precision and (seconds := experiment.measuring_budget_seconds):
         stdout.print(
             f"Repeats will be added until the timings are known within {experiment.precision * 100:g}%, "
             f"for up to {format_duration(seconds)}."
@@ -117,6 +128,11 @@ def print_runs(summaries: list[RunSummary]) -> None:
 def print_results(comparison: Comparison) -> None:
     """Print a run's closing tables, its verdict, and its failures and warnings."""
     run = comparison.run
+    if run.search and run.has_figures:
+        print_advice(Advice(comparison))
+        if run.reason:
+            stderr.print(run.reason, style="red")
+        return
     sections = comparison.sections if run.has_figures and comparison.charted else {}
     for title, figures in sections.items():
         for columns in _split_to_fit(comparison, figures):
@@ -142,6 +158,8 @@ def print_results(comparison: Comparison) -> None:
 def print_advice(advice: Advice) -> None:
     """Print the decision, the reasons for it, the estimates for production, and the migration plan."""
     _print_briefing(briefing(advice))
+    if (run := advice.comparison.run).search:
+        print_blocks(search_sections(Outcome(run)))
     for text in explain_decision(advice):
         stdout.print(text)
     for candidate in ruled_out_candidates(advice):
@@ -160,6 +178,33 @@ def print_advice(advice: Advice) -> None:
         stdout.print(f"Warning: {text}", style="dim")
     if advice.migration:
         stdout.print(f"\n{migration_text(advice.migration)}")
+
+
+def print_blocks(blocks: Iterable[Block]) -> None:
+    """Print the headings, paragraphs and tables among a report's blocks."""
+    for block in blocks:
+        match block:
+            case Heading(text):
+                stdout.print(text, style="bold")
+            case Paragraph(text):
+                stdout.print(text, style="dim")
+            case TableBlock(header, rows, has_numbers):
+                table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+                for index, cell in enumerate(header):
+                    table.add_column(
+                        _cell_text(cell),
+                        justify="right" if index and has_numbers else "left",
+                        overflow="fold",
+                    )
+                for row in rows:
+                    table.add_row(*map(_cell_text, row))
+                stdout.print(table, "", soft_wrap=False)
+
+
+def _cell_text(cell: TableCell) -> Text:
+    return Text.assemble(
+        (cell.text, _STYLES.get(cell.text_colour, "")), (f"\n{cell.note}" if cell.note else "", "dim")
+    )
 
 
 def _print_briefing(brief: Briefing) -> None:

@@ -6,11 +6,12 @@ from rich.table import Column
 from workbench.cli.output import print_sql, stderr, stdout
 from workbench.model import events
 from workbench.model.figure import NOT_MEASURED
-from workbench.model.records import Run, Status, Trial
+from workbench.model.records import Run, SearchStage, Status, Trial
 from workbench.model.step_result import StepResult
 from workbench.model.units import format_duration
 from workbench.results.advice.precision import timings_of
 from workbench.results.figures import figures_of
+from workbench.results.search.outcome import Outcome, describe_stage
 from workbench.results.statistics.comparison import Comparison
 
 
@@ -36,7 +37,8 @@ class TerminalProgress(Progress):
         self._overall = self.add_task("Preparing", total=None)
         self._installing = self.add_task("", total=None, visible=False)
         self._trial_tasks: dict[int, TaskID] = {}
-        self._time_left = ""
+        self._time_left = self._stage = ""
+        self._round: int | None = -1
         self._printed_repeats: dict[int, int] = {}
         self._printed_tenth: int | None = None
 
@@ -47,14 +49,14 @@ class TerminalProgress(Progress):
                     print_sql(run.sql)
                 added = run.trials[len(self._run.trials) :] if self._run else ()
                 self._run = run
-                for trial in () if run.precision else added:
+                for trial in () if run.precision or run.search else added:
                     stdout.print(f"Added a trial: {trial.label}, repeat {trial.repeat}")
                 if added and self._trial_tasks:
                     self._update_overall(run)
             case events.TrialChanged(trial):
                 self._trial_changed(trial)
             case events.TimeLeft(seconds):
-                how = "up to" if self._run and self._run.precision else "about"
+                how = "up to" if self._run and self._run.budget_seconds else "about"
                 self._time_left = f", {how} {format_duration(seconds)} left"
                 if self._run and self._trial_tasks:
                     self._update_overall(self._run)
@@ -84,11 +86,13 @@ class TerminalProgress(Progress):
         assert self._run
         earlier = self._run.trials[trial.position]
         self._run = self._run.with_trial(trial)
-        is_news = trial.status is Status.RUNNING and (trial.repeat == 1 or not self._run.precision)
+        is_news = trial.status is Status.RUNNING and (trial.repeat == 1 or not self._run.budget_seconds)
         for step in trial.steps[len(earlier.steps) :] if is_news else ():
             stdout.print(_step_line(self._run, trial, step))
         if self._run.precision and trial.status is Status.DONE and trial.repeat > 1:
             self._print_intervals(self._run)
+        if self._run.search:
+            self._print_search(self._run, trial)
         if trial.status in (Status.FAILED, Status.INTERRUPTED):
             how = "failed" if trial.status is Status.FAILED else "was interrupted"
             stderr.print(f"{trial.label} {how}. {trial.reason}", style="red")
@@ -116,7 +120,33 @@ class TerminalProgress(Progress):
                 self._printed_repeats[variant.index] = variant.repeats
                 stdout.print(f"{variant.label}, after {variant.repeats} repeats: {', '.join(changes)}")
 
+    def _print_search(self, run: Run, trial: Trial) -> None:
+        """Print each stage of a search as it begins, and each round's result as it ends."""
+        if trial.status is Status.RUNNING and trial.round != self._round:
+            self._round, earlier, self._stage = trial.round, self._stage, describe_stage(run)
+            if self._stage != earlier:
+                stdout.print(self._stage, style="bold")
+        members = [one for one in run.trials if one.round == trial.round]
+        if trial.stage not in (SearchStage.RACE, SearchStage.CONFIRM) or any(
+            one.status.is_open for one in members
+        ):
+            return
+        outcome = Outcome(run)
+        comparison, figure = outcome.evidence.comparison, outcome.timing
+        changes = [
+            f"{variant.label} {difference.change}"
+            + (f" ({difference.range_text})" if difference.range_text else "")
+            for variant in comparison.all_variants
+            if any(one.variant_index == variant.index for one in members)
+            if figure and (difference := comparison.difference(variant, figure))
+        ]
+        if figure and changes:
+            stdout.print(f"The {figure.phrase} so far: {'; '.join(changes)}")
+
     def _update_overall(self, run: Run) -> None:
+        if run.search:
+            self.update(self._overall, description=f"{self._stage}{self._time_left}")
+            return
         statuses = [trial.status for trial in run.trials if trial.status is not Status.SKIPPED]
         ended = sum(not status.is_open for status in statuses)
         text = f"Trial {ended + 1} of {len(statuses)}{self._time_left}"

@@ -1,14 +1,24 @@
 """The commands that work on stored runs: list, report, advise, combine, export and import."""
 
 import os
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from workbench import api
-from workbench.cli.arguments import RunName, WorkspaceFolder, app
+from workbench.cli.arguments import (
+    Baseline,
+    Choose,
+    Limits,
+    Priority,
+    Production,
+    RunName,
+    Variants,
+    WorkspaceFolder,
+    app,
+    parse_pairs,
+)
 from workbench.cli.output import print_advice, print_results, print_runs, print_written, stdout
 from workbench.cli.window import exec_window_if_possible
 from workbench.experiment.axes import parse_condition
@@ -20,37 +30,6 @@ from workbench.results.combining import combine_runs
 from workbench.results.reports import FORMATS
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.store import Store
-
-Baseline = Annotated[
-    str | None, typer.Option(metavar="VARIANT", help="The baseline's label, or its number from 1.")
-]
-Variants = Annotated[
-    list[str] | None,
-    typer.Option("--variant", metavar="VARIANT", help="Show only this variant. May be repeated."),
-]
-Priority = Annotated[
-    str | None, typer.Option(metavar="FIGURE", help="The figure that decides, such as size or cost.")
-]
-Limits = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--limit",
-        metavar="FIGURE=MOST",
-        help="The most that a figure may be, such as size=-40%, p99=20%, cost=500 or downtime=1h.",
-    ),
-]
-Production = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--production",
-        metavar="FACT=VALUE",
-        help="A fact about production, such as size=2T, table.orders.size=300G or price=0.10EUR.",
-    ),
-]
-Choose = Annotated[
-    list[str] | None,
-    typer.Option("--choose", metavar="AXIS", help="Compare a condition, such as cache, as a choice."),
-]
 
 
 @app.command()
@@ -181,21 +160,7 @@ def _comparison(
         variants=variants,
         baseline=baseline,
         priority=priority,
-        limits=_parse_pairs("--limit", limits),
-        production=_parse_pairs("--production", production),
+        limits=parse_pairs("--limit", limits),
+        production=parse_pairs("--production", production),
         choose=conditions,
     )
-
-
-def _parse_pairs(flag: str, texts: list[str] | None) -> dict[str, str]:
-    """Parse the NAME=VALUE arguments of a flag that may be repeated."""
-    pairs = [text.partition("=") for text in texts or ()]
-    if repeated := [
-        name for name, count in Counter(name.strip().lower() for name, _, _ in pairs).items() if count > 1
-    ]:
-        raise BadInput(f"{flag} {repeated[0]} is given twice. Give it once.")
-    if without_value := [name for name, _, value in pairs if not value.strip()]:
-        raise BadInput(
-            f'{flag} {without_value[0]}: write a name and its value, like "{without_value[0]}=...".'
-        )
-    return {name.strip().lower(): value for name, _, value in pairs}

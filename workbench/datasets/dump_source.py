@@ -59,6 +59,8 @@ class DumpSource(FileSource):
     encoding: str | None = field(default=None, kw_only=True)
     tables: tuple[str, ...] = field(default=(), kw_only=True)
     """The tables to read. If it is empty, all are read."""
+    most_bytes: int | None = field(default=None, kw_only=True)
+    """The size at which a sample gets fewer than `rows` rows."""
 
     @property
     def reader_family(self) -> str:
@@ -87,11 +89,14 @@ class DumpSource(FileSource):
 
     def _reading_key(self, reader: Server) -> str:
         # With version comments (/*!80000 ... */), one dump can give different servers different columns.
-        return f"{reader.software.name} {self.encoding} {self.tables}"
+        key = f"{reader.software.name} {self.encoding} {self.tables}"
+        return f"{key} {self.most_bytes}" if self.most_bytes else key
 
     def _write(self, folder: Path, context: PreparationContext) -> None:
         with TemporaryDirectory(dir=folder) as scratch:
-            job = ScriptJob(self.files, self.family, Path(scratch), self.encoding, self.tables, self.rows)
+            job = ScriptJob(
+                self.files, self.family, Path(scratch), self.encoding, self.tables, self.rows, self.most_bytes
+            )
             run_with_progress(f"Reading {self.title}", job.write, context.progress, context.cancel)
             remarks, reader = job.remarks(), context.obtain_reader()
             target = job.folder if remarks.awaits_sampling else folder

@@ -13,7 +13,7 @@ from workbench.experiment.matrix import MAX_VARIANTS, expand, foreign_axes
 from workbench.experiment.plan import Plan, plan_variants
 from workbench.experiment.reading import parse_experiment
 from workbench.model.errors import BadInput, shortened
-from workbench.model.variant import STEP, Value, Variant
+from workbench.model.variant import Value, Variant, key_path
 
 _REFUSAL = "The variant cannot be added."
 
@@ -25,7 +25,7 @@ def complete_variant(experiment: Experiment, axes: Mapping[str, Value]) -> Varia
     other axes. The axes pass through the experiment's reader, so that they get the same checks as a file.
     """
     document = tomlkit.parse(experiment.text).unwrap()
-    document |= {"steps": list(experiment.steps), "variants": [_as_group(axes)]}
+    document |= {"steps": list(experiment.steps), "variants": [as_group(axes)]}
     try:
         candidates = expand(parse_experiment(tomlkit.dumps(document), experiment.source, has_run=True))
     except BadInput as error:
@@ -59,15 +59,15 @@ def with_added_variant(plan: Plan, variant: Variant) -> Plan:
     return replace(plan, variants=(*plan.variants, added), added_variants=plan.added_variants + 1)
 
 
-def _as_group(axes: Mapping[str, Value]) -> dict[str, Any]:
-    """Nest the dotted keys as TOML does. A setting's own name may hold further dots."""
+def as_group(axes: Mapping[str, Value]) -> dict[str, Any]:
+    """Nest the dotted keys as TOML does."""
     group: dict[str, Any] = {}
     for key, value in axes.items():
         if not isinstance(value, Value):
             raise BadInput(
                 f"{_REFUSAL} {key}: {shortened(repr(value))} is not a single text, number or boolean."
             )
-        *table_names, name = key.split(".", 2 if key.startswith(STEP) else 1)
+        *table_names, name = key_path(key)
         table = group
         for table_name in table_names:
             if not isinstance(table := table.setdefault(table_name, {}), dict):

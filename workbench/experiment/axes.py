@@ -27,6 +27,7 @@ from workbench.options.filesystems import FILESYSTEMS
 from workbench.options.filesystems.disk_profiles import DISK_PROFILE
 from workbench.options.storage import STORAGES
 from workbench.options.storage.base import LEAST_CACHE_BYTES
+from workbench.options.storage.by_table import STORAGE_AXES as STORAGE_AXES
 
 
 def _parse_cpus(value: Any) -> int | float:
@@ -71,7 +72,7 @@ SERVER = Axis(
 STORAGE = Axis(
     "storage",
     "Storage",
-    "How every table is stored.",
+    "How the tables are stored. `table.NAME.storage` gives one table another storage.",
     one_of(STORAGES),
     offered=tuple(STORAGES),
     titles={name: storage.title for name, storage in STORAGES.items()},
@@ -165,7 +166,6 @@ CLOCK = Axis(
     label="clock {}",
 )
 
-STORAGE_AXES = {axis.name: axis for storage in STORAGES.values() for axis in storage.axes}
 FILESYSTEM_AXES = {axis.name: axis for filesystem in FILESYSTEMS.values() for axis in filesystem.axes}
 BACKUP_AXES = {axis.name: axis for strategy in STRATEGIES.values() for axis in strategy.axes}
 OPTION_AXES = STORAGE_AXES | FILESYSTEM_AXES | BACKUP_AXES

@@ -12,6 +12,23 @@ AxisValues = dict[str, tuple[Value, ...]]
 """The values that `[matrix]` or one `[[variants]]` group lists, by the name of the axis."""
 
 
+MAY_CHANGE = {
+    "server": "Try the other product of the MySQL family, which takes a dump and a restore.",
+    "filesystem": "Try a filesystem that compresses, which takes a new volume.",
+    "keys": "Allow an engine that drops a table's foreign, FULLTEXT or spatial keys, or changes a collation.",
+}
+"""What a search leaves as it is, unless the user allows the change."""
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """The table `[search]`, which makes the variants the options from which a plan is put together."""
+
+    priority: str = "size"
+    production: tuple[tuple[str, str], ...] = ()
+    may_change: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Experiment:
     """An experiment file after it has been checked, with all values in their canonical spelling."""
@@ -35,18 +52,19 @@ class Experiment:
     mapping: tuple[tuple[str, str], ...] = ()
     """Pairs of a column type in the dataset and the type that replaces it on the other server family."""
     time_budget_seconds: float | None = None
-    """With `precision`, the longest time for measuring. Without, a run resizes the dataset to fit it."""
+    """With `precision` or `search`, the time for measuring. Otherwise a run resizes its dataset to fit it."""
     choose: tuple[str, ...] = ()
     """The conditions that are to be compared as choices."""
     precision: float | None = None
     """If it is set, a run adds repeats until it knows each timing's ratio within this share."""
     limits: tuple[tuple[str, str], ...] = ()
     """Each figure's key with its limit as it was typed, which the run's goal begins with."""
+    search: SearchOptions | None = None
 
     @property
     def measuring_budget_seconds(self) -> float | None:
-        """How long a run may add repeats to reach the precision. None if there is no precision."""
-        return self.time_budget_seconds or DEFAULT_BUDGET_SECONDS if self.precision else None
+        """How long a run may add trials. None unless it has a precision or is a search."""
+        return self.time_budget_seconds or DEFAULT_BUDGET_SECONDS if self.precision or self.search else None
 
     @property
     def kinds(self) -> set[str]:

@@ -6,10 +6,11 @@ from textwrap import shorten
 
 from workbench.databases.servers.settings import format_setting
 from workbench.experiment.axes import AXES, BACKUP_AXES, FILESYSTEM_AXES, SHARED_AXES, STORAGE_AXES
-from workbench.model.variant import RESTORE_SETTINGS, SETTINGS, STEP, Variant
+from workbench.model.variant import RESTORE_SETTINGS, SETTINGS, STEP, TABLE, Variant, without_tables
+from workbench.options.storage.by_table import storage_title, tables_by_storage
 from workbench.steps import step_keys
 
-_MAX_VALUE_LENGTH = 60
+_MAX_VALUE_LENGTH, _MAX_NAMED_TABLES = 60, 2
 
 
 def label_all(variants: list[Variant]) -> list[str]:
@@ -107,7 +108,7 @@ def _label(variant: Variant, varying: set[str], short_folders: bool) -> str:
         ]
 
     omitted = {name for name, axis in AXES.items() if axis.quiet and variant.get(name) == axis.default}
-    shown = [name for name in variant if name in varying - omitted]
+    shown = [name for name in without_tables(variant) if name in varying - omitted]
     storage_axes, filesystem_axes, backup_axes = (
         [name for name in shown if name in own_axes]
         for own_axes in (STORAGE_AXES, FILESYSTEM_AXES, BACKUP_AXES)
@@ -120,4 +121,15 @@ def _label(variant: Variant, varying: set[str], short_folders: bool) -> str:
     rest += [axis_text(name) for name in shown if name in (*SHARED_AXES, "backup_disk") or "." in name]
     needs_subject = not (server or rest) or (bool(omitted & varying) and not names_strategy)
     names_storage = "storage" in shown or bool(storage_axes) or needs_subject
-    return " · ".join([*server, *(option_parts("storage", storage_axes) if names_storage else ()), *rest])
+    storage = option_parts("storage", storage_axes) if names_storage else []
+    tables = _table_parts(variant) if any(name.startswith(TABLE) for name in varying) else []
+    return " · ".join([*server, *storage, *tables, *rest])
+
+
+def _table_parts(variant: Variant) -> list[str]:
+    """Return a part of the label for each storage that single tables have, like "Barracuda 8k for logs"."""
+    return [
+        f"{storage_title(axes)} for "
+        + (" and ".join(titles) if len(titles) <= _MAX_NAMED_TABLES else f"{len(titles):,} tables")
+        for axes, titles in tables_by_storage(variant)
+    ]

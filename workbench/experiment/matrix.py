@@ -9,10 +9,11 @@ from workbench.databases.servers.image_inspection import guess_server
 from workbench.experiment.axes import AXES, FILESYSTEM, OPTION_AXES, SERVER, SHARED_AXES
 from workbench.experiment.experiment import AxisValues, Experiment
 from workbench.model.errors import BadExperiment
-from workbench.model.variant import Value, Variant
+from workbench.model.variant import TABLE, Value, Variant, table_axes
 from workbench.options.backups import STRATEGIES, plain_strategy
 from workbench.options.filesystems import FILESYSTEMS
 from workbench.options.storage import STORAGES, plain_storage
+from workbench.options.storage.by_table import storage_named_in, with_tables
 
 MAX_VARIANTS = 10_000
 
@@ -110,4 +111,15 @@ def _expand_group(axis_values: AxisValues, droppable: set[str], has_backup: bool
                 variant.pop(name, None)
         for name in droppable.intersection(foreign_axes(variant)):
             del variant[name]
-        yield variant
+        yield with_tables(variant, _fitting_table_axes(variant, axis_values))
+
+
+def _fitting_table_axes(variant: Variant, axis_values: AxisValues) -> dict[str, Variant]:
+    """Return each table's own axes, without those that are meant for another storage listed for it."""
+    tables = table_axes(variant)
+    for title, own in tables.items():
+        listed = axis_values.get(f"{TABLE}{title}.storage") or storages_in(axis_values)
+        of_listed = {axis.name for name in listed for axis in STORAGES[str(name)].axes}
+        for name in of_listed - {axis.name for axis in storage_named_in(variant | own).axes}:
+            own.pop(name, None)
+    return tables

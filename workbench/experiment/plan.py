@@ -9,17 +9,18 @@ from workbench.databases.dialects import DIALECTS
 from workbench.databases.servers import PRODUCTS, SERVERS
 from workbench.databases.servers.base import Server
 from workbench.datasets.generated_source import GeneratedSource
+from workbench.experiment.axes import is_condition
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.labels import label_all
 from workbench.experiment.matrix import expand
 from workbench.experiment.placement import Placement
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.experiment.resource_needs import find_shortages
-from workbench.experiment.step_plans import StepPlans, naming_step
+from workbench.experiment.step_plans import StepPlans, check_table_names, naming_step
 from workbench.model.errors import BadExperiment, BadInput
 from workbench.model.paths import Workspace
 from workbench.model.units import format_count
-from workbench.model.variant import STEP, Variant
+from workbench.model.variant import STEP, TABLE, Variant, table_axes
 from workbench.options.backups import STRATEGIES
 from workbench.options.filesystems import FILESYSTEMS
 from workbench.options.filesystems.disks import filesystem_warning
@@ -166,9 +167,12 @@ def make_plan(experiment: Experiment, runtime: Runtime | None, workspace: Worksp
     variants = expand(experiment)
     if (trials := len(variants) * experiment.repeats) > MAX_TRIALS:
         raise BadExperiment(experiment.source, f"that is {trials:,} trials; the limit is {MAX_TRIALS:,}.")
+    if experiment.search:
+        _check_search(experiment, variants)
     labelled = list(zip(label_all(variants), variants, strict=True))
     given = {name for choices in (experiment.matrix, *experiment.groups) for name in choices}
-    return plan_variants(experiment, labelled, runtime, workspace, sorted(given.difference(*variants)))
+    unused = [name for name in sorted(given.difference(*variants)) if not name.startswith(TABLE)]
+    return plan_variants(experiment, labelled, runtime, workspace, unused)
 
 
 def plan_variants(
@@ -203,6 +207,19 @@ def plan_variants(
     return Plan(experiment, workspace, planned_variants, tuple(dict.fromkeys(warnings)), runtime)
 
 
+def _check_search(experiment: Experiment, variants: Sequence[Variant]) -> None:
+    """Refuse variants that a search cannot use as its options."""
+    for name in dict.fromkeys(name for variant in variants for name in variant):
+        if name.startswith(TABLE):
+            raise BadExperiment(
+                experiment.source, f"{name}: a search chooses each table's storage by itself."
+            )
+        if is_condition(name) and len({repr(variant.get(name)) for variant in variants}) > 1:
+            raise BadExperiment(
+                experiment.source, f"{name}: a search runs under one set of conditions. Give one value."
+            )
+
+
 def _check_options_exist(label: str, variant: Variant) -> None:
     """Refuse a stored variant whose server or option came from another release, or from a plug-in."""
     known = {
@@ -230,8 +247,11 @@ def _shared_machine_warnings(planned_variants: Sequence[PlannedVariant]) -> list
 
 
 def _check_steps(experiment: Experiment, planned_variants: Sequence[PlannedVariant]) -> None:
-    """Check the steps against a generated dataset. Other datasets' tables are known only once read."""
+    """Check the steps and table names against a generated dataset. Other tables are known only once read."""
     if isinstance(source := experiment.dataset, GeneratedSource):
+        for planned in planned_variants:
+            if table_axes(planned.variant):
+                check_table_names(experiment, planned, source.schema_only())
         distinct_steps = dict.fromkeys(
             (planned.server.family, *step) for planned in planned_variants for step in planned.steps.items()
         )

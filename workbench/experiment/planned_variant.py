@@ -10,19 +10,32 @@ from workbench.databases.servers import SERVERS
 from workbench.databases.servers.base import Server
 from workbench.databases.servers.clock import REAL
 from workbench.databases.servers.config_file import ConfigFile, read_config_file
-from workbench.experiment.axes import BACKUP_AXES, FILESYSTEM_AXES, STORAGE_AXES, cache_share, is_backup_axis
+from workbench.experiment.axes import (
+    BACKUP_AXES,
+    CACHE,
+    FILESYSTEM_AXES,
+    STORAGE_AXES,
+    cache_share,
+    is_backup_axis,
+)
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.matrix import foreign_axes
 from workbench.model.units import GIB, MIB, canonical_size, parse_size
-from workbench.model.variant import RESTORE_SETTINGS, STEP, Option, Variant, settings_of
+from workbench.model.variant import RESTORE_SETTINGS, STEP, Option, Value, Variant, settings_of
 from workbench.options.backups import STRATEGIES
 from workbench.options.backups.base import BackupJob, Strategy
 from workbench.options.filesystems import FILESYSTEMS
 from workbench.options.filesystems.base import Filesystem, MountPlan
-from workbench.options.filesystems.disk_profiles import DiskProfile, beneath_emulator, profile_of
+from workbench.options.filesystems.disk_profiles import (
+    DISK_PROFILE,
+    DiskProfile,
+    beneath_emulator,
+    profile_of,
+)
 from workbench.options.filesystems.disks import Disk
-from workbench.options.storage import STORAGES
 from workbench.options.storage.base import Storage
+from workbench.options.storage.by_table import storage_named_in, tables_by_storage
+from workbench.options.storage.mixed import storage_of
 from workbench.runtimes.base import Limits, Runtime
 from workbench.steps import STEPS
 from workbench.steps.options import StepOptions
@@ -44,9 +57,9 @@ class PlannedVariant:
         server = SERVERS[str(self.variant["server"])]
         return server.in_image(str(self.variant["image"])) if "image" in self.variant else server
 
-    @property
+    @cached_property
     def storage(self) -> Storage:
-        return STORAGES[str(self.variant["storage"])]
+        return storage_of(self.variant)
 
     @property
     def filesystem(self) -> Filesystem:
@@ -67,6 +80,19 @@ class PlannedVariant:
             name: settings_of(self.variant, f"{STEP}{name}.") for name in self.experiment.steps
         }
         return {name: replace(options, **own[name]) for name, options in self.experiment.steps.items()}
+
+    def only_loading(self) -> "PlannedVariant":
+        """Return the variant without the steps after the load, and without a backup strategy."""
+        axes = {name: value for name, value in self.variant.items() if not is_backup_axis(name)}
+        return replace(
+            self, variant=axes, experiment=replace(self.experiment, steps={"load": self.steps["load"]})
+        )
+
+    def for_sizes(self) -> "PlannedVariant":
+        """Return the variant for a quick load. Sizes depend neither on the cache nor on the disk's speed."""
+        loading = self.only_loading()
+        axes = {name: value for name, value in loading.variant.items() if name != DISK_PROFILE.name}
+        return replace(loading, variant=axes | {CACHE.name: str(CACHE.default)})
 
     def threads_of(self, step: str) -> int:
         """Return the number of connections of the step with this name."""
@@ -126,6 +152,14 @@ class PlannedVariant:
         size_bytes = round(share * (baseline_data_bytes or 0) / MIB) * MIB
         return canonical_size(max(size_bytes, self.storage.least_cache_bytes(self.server, self.variant)))
 
+    def cache_settings(self, cache: str) -> dict[str, Value]:
+        """Return the server variables that give the engines a cache of this size in all."""
+        if len(names := self.storage.cache_variables) == 1:
+            return {names[0]: cache}
+        least_bytes = self.storage.least_cache_bytes(self.server, self.variant)
+        part_bytes = max(parse_size(cache), least_bytes) // len(names) // MIB * MIB
+        return dict.fromkeys(names, canonical_size(part_bytes))
+
     @property
     def limits(self) -> Limits:
         variant = self.variant
@@ -137,9 +171,10 @@ class PlannedVariant:
     @cached_property
     def skipped(self) -> str | None:
         """Why the variant cannot run, or None if it can."""
-        server, storage, filesystem, variant = self.server, self.storage, self.filesystem, self.variant
-        if storage.family != server.family:
-            return f"{storage.title} is for {DIALECTS[storage.family].title}."
+        server, filesystem, variant = self.server, self.filesystem, self.variant
+        for axes in (variant, *(axes for axes, _ in tables_by_storage(variant))):
+            if reason := _unsupported_storage(axes, server):
+                return reason
         if self.config_file and self.config_file.family != server.family:
             return f"{self.config_file.name} is for {DIALECTS[self.config_file.family].title}."
         if variant.get("clock", REAL) != REAL and not server.can_fix_clock:
@@ -147,7 +182,7 @@ class PlannedVariant:
                 f"{server.product}'s clock cannot be fixed. Set clock only for the other servers, and write "
                 "the time into this one's SQL in place of NOW()."
             )
-        options = ((storage, STORAGE_AXES), (filesystem, FILESYSTEM_AXES), (self.strategy, BACKUP_AXES))
+        options = ((filesystem, FILESYSTEM_AXES), (self.strategy, BACKUP_AXES))
         owners = {name: option for option, axes in options if option for name in axes}
         if foreign := foreign_axes(variant):
             return f"{owners[foreign[0]].title} has no {foreign[0]}."
@@ -186,6 +221,15 @@ class PlannedVariant:
         tools = self.strategy.software(self.variant) if self.strategy else None
         reason = runtime.why_not(self.server.software, self.limits, self.mounting.volume.privileges)
         return reason or (runtime.why_not(tools, Limits()) if tools else None)
+
+
+def _unsupported_storage(variant: Variant, server: Server) -> str | None:
+    storage = storage_named_in(variant)
+    if storage.family != server.family:
+        return f"{storage.title} is for {DIALECTS[storage.family].title}."
+    if foreign := [name for name in foreign_axes(variant) if name in STORAGE_AXES]:
+        return f"{storage.title} has no {foreign[0]}."
+    return _unsupported_value(storage, variant)
 
 
 def _unsupported_value(option: Option, variant: Variant) -> str | None:

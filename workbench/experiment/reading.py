@@ -13,7 +13,7 @@ from workbench.datasets.query_logs.summary import SOURCE
 from workbench.experiment import toml_text
 from workbench.experiment.axes import AXES, parse_condition
 from workbench.experiment.duplicates import refuse_duplicates
-from workbench.experiment.experiment import AxisValues, Experiment
+from workbench.experiment.experiment import MAY_CHANGE, AxisValues, Experiment, SearchOptions
 from workbench.experiment.matrix import MAX_VARIANTS
 from workbench.experiment.reading_dataset import DATASET_KEYS, read_dataset, read_mapping
 from workbench.experiment.reading_steps import defined_steps, listed_steps, step_choices
@@ -23,7 +23,8 @@ from workbench.model.errors import BadExperiment, BadInput, shortened, suggest
 from workbench.model.figure import SHARE
 from workbench.model.paths import PRESETS
 from workbench.model.units import parse_seconds
-from workbench.model.variant import Axis, Value, parse_text, whole_number
+from workbench.model.variant import TABLE, Axis, Value, one_of, parse_text, whole_number
+from workbench.options.storage.by_table import TABLE_AXES
 from workbench.steps import STEPS
 
 MAX_FILE_BYTES = 1 << 20
@@ -102,7 +103,7 @@ def _parse_document(top: TomlTable, text: str, source: Path) -> Experiment:
         f"variants[{n}]": group for n, group in enumerate(variant_groups, 1)
     }
     groups = {
-        key_path: TomlTable(group, key_path, (*AXES, *_SETTING_TABLES, "step"))
+        key_path: TomlTable(group, key_path, (*AXES, *_SETTING_TABLES, "step", "table"))
         for key_path, group in raw_groups.items()
     }
     defined = defined_steps(top, list(groups.values()), source.parent)
@@ -138,6 +139,18 @@ def _parse_document(top: TomlTable, text: str, source: Path) -> Experiment:
         choose=top.get("choose", one_or_more(parse_condition, may_be_empty=True), ()),
         precision=top.get("precision", _parse_precision, None),
         limits=tuple(_parse_limits(top.table("limits", None))),
+        search=_parse_search(top) if "search" in top.values else None,
+    )
+
+
+def _parse_search(top: TomlTable) -> SearchOptions:
+    for key in top.values.keys() & {"repeats", "precision"}:
+        raise top.error(key, "a search decides by itself how often to measure. Remove this key.")
+    table = top.table("search", ("priority", "production", "may_change"))
+    return SearchOptions(
+        table.get("priority", parse_text, SearchOptions.priority),
+        tuple(_parse_limits(table.table("production", None))),
+        table.get("may_change", one_or_more(one_of(MAY_CHANGE), may_be_empty=True), ()),
     )
 
 
@@ -193,4 +206,17 @@ def _parse_axes(table: TomlTable, folder: Path) -> AxisValues:
         variables = table.table(kind, None)
         for name, spelling in variables.names(settings.parse_name).items():
             axis_values[f"{kind}.{name}"] = variables.get(spelling, one_or_more(_parse_setting), ())
-    return axis_values
+    return axis_values | dict(_parse_table_axes(table.table("table", None), TABLE))
+
+
+def _parse_table_axes(tables: TomlTable, prefix: str) -> Iterator[tuple[str, tuple[Value, ...]]]:
+    """Yield the values of each axis `table.NAME.AXIS`. TOML reads `table.shop.orders` as nested tables."""
+    for name in tables.values:
+        table = tables.table(name, None)
+        if any(isinstance(value, dict) for value in table.values.values()):
+            yield from _parse_table_axes(table, f"{prefix}{name}.")
+            continue
+        if "page_size" in table.values:
+            raise table.error("page_size", "a server has one page size. Set it for the whole variant.")
+        for key in tables.table(name, TABLE_AXES).values:
+            yield f"{prefix}{name}.{key}", table.get(key, one_or_more(AXES[key].parse), ())

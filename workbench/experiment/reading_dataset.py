@@ -20,8 +20,8 @@ from workbench.datasets.tabular_source import TabularSource
 from workbench.experiment.toml_table import TomlTable, one_or_more
 from workbench.experiment.user_paths import existing_file_or_folder
 from workbench.model.errors import BadInput
-from workbench.model.units import TIB, format_bytes
-from workbench.model.variant import one_of, parse_bool, parse_text, whole_number
+from workbench.model.units import TIB, format_bytes, parse_size
+from workbench.model.variant import one_of, parse_bool, parse_text, size_at_least, whole_number
 
 MAX_ROWS = 10**10
 MAX_FILES = 10_000
@@ -35,7 +35,7 @@ class _SourceKind(NamedTuple):
 
 _BUILTIN = _SourceKind("a built-in dataset", ("builtin", "rows", "seed"))
 _LIVE = _SourceKind("a live database's url", ("url", "tables", "rows", "mapping"))
-_DUMP = _SourceKind("a dump", ("files", "dialect", "encoding", "mapping", "rows", "tables"))
+_DUMP = _SourceKind("a dump", ("files", "dialect", "encoding", "mapping", "rows", "most_size", "tables"))
 _TABULAR = _SourceKind("CSV, TSV, JSON Lines and Parquet files", ("files", "encoding", "table", "rows"))
 _KINDS = (_BUILTIN, _LIVE, _DUMP, _TABULAR)
 DATASET_KEYS = tuple(dict.fromkeys(key for kind in _KINDS for key in kind.keys))
@@ -69,7 +69,12 @@ def read_dataset(table: TomlTable, folder: Path) -> DatasetSource:
     if kind is _DUMP and (origin := contents.origin):
         if (dialect := table.get("dialect", one_of(DIALECTS), origin.family)) != origin.family:
             origin = Origin(dialect)
-        return DumpSource(files, **asdict(origin), encoding=encoding, tables=tables, rows=rows)
+        most_bytes = table.get("most_size", lambda value: parse_size(size_at_least("1M")(value)), None)
+        if most_bytes and not rows:
+            raise table.error("most_size", "this limits a sample. Give the sample's rows too.")
+        return DumpSource(
+            files, **asdict(origin), encoding=encoding, tables=tables, rows=rows, most_bytes=most_bytes
+        )
     if kind is _LIVE:
         return LiveSource(
             table.get("url", parse_url, ""),

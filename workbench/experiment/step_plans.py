@@ -9,8 +9,9 @@ from workbench.databases.dialects.translation import Translation, translate
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.model.dataset import Dataset
-from workbench.model.errors import BadExperiment, BadInput, ImpossibleVariant
+from workbench.model.errors import BadExperiment, BadInput, ImpossibleVariant, suggest
 from workbench.model.records import MixFacts
+from workbench.model.variant import table_axes
 from workbench.steps import STEPS
 from workbench.steps.base import NotApplicable, PlannedSql
 from workbench.steps.mix.measurement import MixOperation
@@ -29,6 +30,7 @@ class StepPlans:
     def why_not(self, planned: PlannedVariant) -> str | None:
         """Return why the variant's server cannot hold the dataset. Raise BadInput if a step does not fit."""
         try:
+            check_table_names(self._experiment, planned, self.translation(planned.server.family).dataset)
             for name, options in planned.steps.items():
                 self.of(planned.server.family, name, options)
         except ImpossibleVariant as impossible:
@@ -59,8 +61,11 @@ class StepPlans:
         for planned in planned_variants:
             for step in planned.steps:
                 if step not in found and (mix := self.mix(planned, step)):
-                    names = tuple(query.name for query in mix.queries)
-                    found[step] = MixFacts(names, mix.covered_share, mix.description)
+                    dataset = self.translation(planned.server.family).dataset
+                    tables = {query.name: mix.tables_of(query, dataset) for query in mix.queries}
+                    found[step] = MixFacts(
+                        tuple(tables), mix.covered_share, mix.description, tables, mix.is_guess
+                    )
         return found
 
     def _translate(self, family: str) -> Translation:
@@ -73,6 +78,15 @@ class StepPlans:
                 return step.plan(dataset, options, DIALECTS[family])
         except NotApplicable as reason:
             return reason
+
+
+def check_table_names(experiment: Experiment, planned: PlannedVariant, dataset: Dataset) -> None:
+    """Raise BadExperiment if the variant has axes for a table that the dataset lacks."""
+    if names := table_axes(planned.variant):
+        titles = dict.fromkeys(map(dataset.title_of, dataset.tables))
+        if unknown := next((name for name in names if name not in titles), None):
+            problem = f"table.{unknown}: the dataset has no such table. {suggest(unknown, titles)}"
+            raise BadExperiment(experiment.source, problem)
 
 
 @contextmanager

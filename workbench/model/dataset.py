@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -159,6 +159,12 @@ class Dataset:
             {table.database for table in self.tables}
             | {program.database for program in self.manifest.programs}
         )
+
+    def with_tables(self, tables: Iterable[Table]) -> "Dataset":
+        """Return the dataset with only these tables, whose titles stay as they are."""
+        part = Dataset(self.folder, replace(self.manifest, tables=tuple(tables)))
+        part.databases = self.databases
+        return part
 
     def title_of(self, table: Table) -> str:
         """Return the table's name, qualified with its database if the dataset has several databases."""

@@ -28,6 +28,19 @@ class Status(StrEnum):
         return self in (Status.PENDING, Status.RUNNING)
 
 
+class SearchStage(StrEnum):
+    """What a trial of a search is for."""
+
+    SCREEN = "screen"
+    """It loads the tables for their sizes, and times nothing."""
+    RACE = "race"
+    """It runs the steps on one option, to choose each table's storage."""
+    CONFIRM = "confirm"
+    """It runs the steps on a plan that was chosen earlier, or on the baseline beside that plan."""
+    MIGRATION = "migration"
+    """It times the conversion of the tables to the winning plan."""
+
+
 class Sample(NamedTuple):
     """One reading during a step. Counts run from the start of that step."""
 
@@ -157,6 +170,8 @@ class Trial:
     """The part of `proof` that says how the dataset's column types were mapped to this server's family."""
     round: int | None = None
     """The number that the trial shares with those that ran side by side with it, and took turns."""
+    stage: SearchStage | None = None
+    """None unless the run is a search."""
 
     def step(self, name: str) -> StepResult | None:
         for step in self.steps:  # three times as fast as next(), and every figure asks
@@ -174,7 +189,9 @@ class Trial:
 
     def reset(self) -> "Trial":
         """Return the trial as it was before it ran."""
-        return Trial(self.position, self.variant_index, self.repeat, self.label, self.variant)
+        trial = Trial(self.position, self.variant_index, self.repeat, self.label, self.variant)
+        # A search forms its rounds when it adds their trials.
+        return replace(trial, stage=self.stage, round=self.round) if self.stage else trial
 
 
 @dataclass(frozen=True)
@@ -217,6 +234,10 @@ class MixFacts:
     covered_share: float | None = None
     """The share of the logged time, or of the statements in a log without times. None without a log."""
     description: tuple[str, ...] = ()
+    tables: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The titles of the tables that each query names."""
+    is_guess: bool = False
+    """Whether the mix was derived from the schema, for want of a log."""
 
 
 @dataclass(frozen=True)
@@ -262,6 +283,17 @@ class Goal:
     priority: str | None = None
     limits: dict[str, str] = field(default_factory=dict)
     production: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SearchFacts:
+    """What a run that searches for a plan records about the search."""
+
+    options: int
+    """How many variants, from the first, are options. The others are plans, which the search has added."""
+    may_change: tuple[str, ...] = ()
+    seconds: float = 0
+    """The time that the search has taken, without installations and pauses."""
 
 
 PART = "run"
@@ -317,10 +349,15 @@ class Run:
     emulation_probes: tuple[EmulationProbe, ...] = ()
     baseline_data_bytes: int | None = None
     """The size of the baseline's data, if a variant's cache is a share of it."""
+    search: SearchFacts | None = None
 
     @property
     def has_figures(self) -> bool:
         return any(trial.steps and trial.status is not Status.SKIPPED for trial in self.trials)
+
+    def is_plan(self, variant_index: int) -> bool:
+        """Return whether the variant is one that a search has put together."""
+        return bool(self.search and variant_index >= self.search.options)
 
     def kind_of(self, step: str) -> str:
         return self.kinds.get(step, step)

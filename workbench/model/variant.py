@@ -1,21 +1,23 @@
 """Variants, the axes along which they differ, and the parsers of the axes' values."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from workbench.model.errors import shortened, suggest
 from workbench.model.units import canonical_size, parse_size
 
+T = TypeVar("T")
 Value = str | int | float | bool
 Variant = dict[str, Value]
 """A map from each axis's name to its value, in canonical spelling.
 
-Server variables are under `settings.NAME`, and a step's keys are under `step.NAME.KEY`.
+Server variables are under `settings.NAME`, a step's keys are under `step.NAME.KEY`, and the axes of one table
+are under `table.NAME.AXIS`.
 """
 
-SETTINGS, RESTORE_SETTINGS, STEP = "settings.", "restore_settings.", "step."
+SETTINGS, RESTORE_SETTINGS, STEP, TABLE = "settings.", "restore_settings.", "step.", "table."
 
 
 @dataclass(frozen=True)
@@ -152,12 +154,35 @@ def settings_of(variant: Variant, kind: str = SETTINGS) -> dict[str, Value]:
     return {key.removeprefix(kind): value for key, value in variant.items() if key.startswith(kind)}
 
 
+def table_axes(variant: Mapping[str, T]) -> dict[str, dict[str, T]]:
+    """Return the axes of each table that has its own, by the table's name. A name may hold dots."""
+    tables: dict[str, dict[str, T]] = {}
+    for key, value in variant.items():
+        if key.startswith(TABLE):
+            name, _, axis = key.removeprefix(TABLE).rpartition(".")
+            tables.setdefault(name, {})[axis] = value
+    return tables
+
+
+def without_tables(variant: Variant) -> Variant:
+    """Return the variant without the axes of single tables."""
+    return {key: value for key, value in variant.items() if not key.startswith(TABLE)}
+
+
 def nested_variant(variant: Variant) -> dict[str, Any]:
-    """Return the variant as JSON shows it: with settings and steps in tables, as in an experiment file."""
+    """Return the variant as JSON shows it: with its dotted keys nested, as in an experiment file."""
     axes = {key: value for key, value in variant.items() if "." not in key}
     restore_settings = (
         {"restore_settings": settings_of(variant, RESTORE_SETTINGS)} if "backup" in variant else {}
     )
     names = dict.fromkeys(key.partition(".")[0] for key in settings_of(variant, STEP))
     steps = {"step": {name: settings_of(variant, f"{STEP}{name}.") for name in names}} if names else {}
-    return {**axes, "settings": settings_of(variant), **restore_settings, **steps}
+    tables = {"table": of_tables} if (of_tables := table_axes(variant)) else {}
+    return {**axes, "settings": settings_of(variant), **restore_settings, **steps, **tables}
+
+
+def key_path(key: str) -> list[str]:
+    """Return the parts of an axis's dotted key. The name of a setting or a table may hold further dots."""
+    if key.startswith(TABLE):
+        return ["table", *key.removeprefix(TABLE).rsplit(".", 1)]
+    return key.split(".", 2 if key.startswith(STEP) else 1)

@@ -8,7 +8,7 @@ from workbench.databases.servers.instance import Instance
 from workbench.experiment.axes import FILESYSTEM_AXES, STORAGE_AXES
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.model.dataset import Dataset
-from workbench.model.variant import settings_of
+from workbench.model.variant import settings_of, table_axes
 
 _CONFIGURATIONS = {"mysql": "my.cnf", "postgres": "postgresql.conf"}
 
@@ -23,7 +23,9 @@ def adoption_guide(
     """Describe the variant without a baseline. What it shares with all other variants is left out."""
     family = instance.server.family
     setups = (options.text_for("setup", family) for options in planned.steps.values())
-    is_same_storage = _is_shared(planned, others, "server", "storage", *STORAGE_AXES)
+    is_same_storage = _is_shared(planned, others, "server", "storage", *STORAGE_AXES) and all(
+        table_axes(other.variant) == table_axes(planned.variant) for other in others
+    )
     is_same_filesystem = _is_shared(planned, others, "filesystem", *FILESYSTEM_AXES)
     sql = [] if is_same_storage else planned.storage.conversion_statements(instance, planned.variant, dataset)
     sql += dict.fromkeys(f"{setup.rstrip(';')};" for setup in setups if setup)
@@ -51,7 +53,7 @@ def _configuration(planned: PlannedVariant, instance: Instance, compares_caches:
     """
     server, variant = instance.server, planned.variant
     plain, ours = (server.defaults(1, buffered) for buffered in (False, planned.mounting.buffered))
-    cache = {planned.storage.cache_variable: variant["cache"]} if compares_caches else {}
+    cache = planned.cache_settings(str(variant["cache"])) if compares_caches else {}
     setup = (
         Setup(defaults={name: value for name, value in ours.items() if plain.get(name) != value})
         | planned.storage.setup(server, variant, instance.layout)

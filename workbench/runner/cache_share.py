@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-from workbench.experiment.axes import CACHE, is_backup_axis
 from workbench.model.cancel import CancelToken
 from workbench.model.errors import Failure
 from workbench.model.events import Progress
 from workbench.model.records import Trial
-from workbench.options.filesystems.disk_profiles import DISK_PROFILE
 from workbench.runner.answer_check import AnswerCheck
 from workbench.runner.recorder import Recorder
 from workbench.runner.run_context import RunContext
@@ -17,20 +15,11 @@ from workbench.steps.load import load_of
 
 
 def measure_data_bytes(run_context: RunContext, variant_index: int, cancel: CancelToken) -> int:
-    """Load the variant in a trial that is not stored, and return the size of its data in use.
-
-    The size does not depend on the cache or on the disk's speed, so the trial has the quickest of both.
-    """
+    """Load the variant in a trial that is not stored, and return the size of its data in use."""
     plan, planned = run_context.plan, run_context.plan.variants[variant_index]
     run_context.recorder(Progress(f"Loading {planned.label} once, to size the cache by its data"))
-    axes = {
-        name: value
-        for name, value in planned.variant.items()
-        if name != DISK_PROFILE.name and not is_backup_axis(name)
-    }
-    experiment = replace(plan.experiment, steps={"load": planned.steps["load"]})
-    planned = replace(planned, variant=axes | {CACHE.name: str(CACHE.default)}, experiment=experiment)
-    plan = replace(plan, experiment=experiment, variants=(planned,), added_variants=0)
+    planned = planned.for_sizes()
+    plan = replace(plan, experiment=planned.experiment, variants=(planned,), added_variants=0)
     trial = Trial(0, 0, 1, planned.label, planned.variant)
     recorder = Recorder(replace(run_context.recorder.run, trials=(trial,)), lambda event: None, None)
     pilot = replace(

@@ -28,7 +28,7 @@ from workbench.runtimes.base import Runtime
 
 def check_plan(plan: Plan) -> None:
     """Raise BadExperiment for a mistake that shows only against the run's figures, such as in a limit."""
-    if plan.experiment.limits:
+    if plan.experiment.limits or plan.experiment.search:
         check_limits(new_run(plan), plan.experiment)
 
 
@@ -41,7 +41,9 @@ def execute(plan: Plan, runtime: Runtime, listener: Listener, controls: Controls
     check_plan(plan)
     with Store(plan.workspace) as store:
         notes: tuple[str, ...] = ()
-        if (budget_seconds := plan.experiment.time_budget_seconds) and not plan.experiment.precision:
+        if (
+            budget_seconds := plan.experiment.time_budget_seconds
+        ) and not plan.experiment.measuring_budget_seconds:
             plan = fit_to_time_budget(plan, budget_seconds, listener, controls)
             notes = (f"The dataset was sized for a time budget of {format_duration(budget_seconds)}.",)
         with store.recording(replace(new_run(plan), notes=notes)) as run:

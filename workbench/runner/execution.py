@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -11,8 +12,8 @@ from workbench.model.cancel import CancelToken
 from workbench.model.errors import Cancelled, Failure
 from workbench.model.events import Listener, Progress, RunChanged
 from workbench.model.paths import APP
-from workbench.model.records import Run, Status, Trial
-from workbench.model.units import format_count
+from workbench.model.records import Goal, Run, SearchFacts, SearchStage, Status, Trial
+from workbench.model.units import format_count, format_duration
 from workbench.runner import fingerprints
 from workbench.runner.controls import Controls
 from workbench.runner.host_worker import HostWorker
@@ -21,6 +22,7 @@ from workbench.runner.preparation import Preparation
 from workbench.runner.recorder import Recorder
 from workbench.runner.rounds import Rounds
 from workbench.runner.schedule import Schedule
+from workbench.runner.search.rounds import SearchRounds
 from workbench.runtimes.base import Runtime
 from workbench.steps import recorded_kinds
 
@@ -72,9 +74,11 @@ class RunExecution:
     def _run_workers(self) -> None:
         """Run the first machine's worker in this thread, and each other machine's in a thread of its own."""
         machines = self.schedule.queue.machines
-        self.schedule.start_budget()
-        has_rounds = self._plan.experiment.precision is not None
-        rounds = Rounds(self.schedule, self._recorder, self._preparation.capacity) if has_rounds else None
+        experiment, rounds = self._plan.experiment, None
+        self.schedule.start_budget(self._charged_seconds() if experiment.search else 0)
+        if experiment.measuring_budget_seconds:
+            kind = SearchRounds if experiment.search else Rounds
+            rounds = kind(self.schedule, self._recorder, self._preparation.capacity)
         first, *others = (
             HostWorker(machine, self.schedule, self._preparation, self._recorder, self._controls, rounds)
             for machine in machines
@@ -88,6 +92,16 @@ class RunExecution:
                 raise
         for future in futures:
             future.result()
+
+    def _charged_seconds(self) -> float:
+        """Return how much of a search's budget has gone to reading its data. Half of it always remains."""
+        budget_seconds, seconds = self._recorder.run.budget_seconds or 0, self._preparation.reading_seconds
+        if seconds > budget_seconds / 2:
+            self._recorder.add_note(
+                f"Reading the data took {format_duration(seconds)}, so the search went on beyond its budget. "
+                "The sample is kept, and another search of the same length begins at once."
+            )
+        return min(seconds, budget_seconds / 2)
 
     def _end(self, status: Status, reason: str | None) -> None:
         self.schedule.close()
@@ -109,6 +123,10 @@ def new_run(plan: Plan) -> Run:
     runtime = next(
         (planned.runtime.name for planned in plan.variants if planned.runtime and not planned.host), "docker"
     )
+    search, goal = experiment.search, Goal()
+    if search:
+        trials = [replace(trial, stage=SearchStage.SCREEN) for trial in trials]
+        goal = Goal(priority=search.priority, production=dict(search.production))
     return Run(
         id=0,
         name=experiment.name,
@@ -124,6 +142,8 @@ def new_run(plan: Plan) -> Run:
         choose=experiment.choose,
         precision=experiment.precision,
         budget_seconds=experiment.measuring_budget_seconds,
+        goal=goal,
+        search=SearchFacts(len(plan.variants), search.may_change) if search else None,
     )
 
 

@@ -7,26 +7,31 @@ from workbench.model.errors import BadExperiment, BadInput
 from workbench.model.records import Goal, MixFacts, Run
 from workbench.results.advice.decision import Decision
 from workbench.results.statistics.comparison import Comparison
+from workbench.steps.guessed_mix import GuessedMix
 
 
 def goal_with_limits(run: Run, experiment: Experiment, limits: dict[str, str]) -> Goal:
     """Return the run's goal with these limits, or raise BadExperiment if one does not fit the run."""
     goal = replace(run.goal, limits=limits)
-    try:
-        if (comparison := Comparison.of(replace(run, goal=goal))).all_variants:
-            Decision(comparison)
-    except BadInput as error:
-        raise BadExperiment(experiment.source, f"limits: {error}") from None
+    for table, checked in (("search", replace(goal, limits={})), ("limits", goal)):
+        try:
+            if (comparison := Comparison.of(replace(run, goal=checked))).all_variants:
+                Decision(comparison)
+        except BadInput as error:
+            raise BadExperiment(experiment.source, f"{table}: {error}") from None
     return goal
 
 
 def check_limits(run: Run, experiment: Experiment) -> None:
-    """Check the limits of a run that has not begun, except those that may name a query from a log."""
+    """Check the limits of a run that has not begun, except those that may name a query yet to be derived."""
     mixes = {
         step: MixFacts(tuple(query.name for query in mix))
         for step, options in experiment.steps.items()
         if (mix := getattr(options, "mix", None))
     }
-    limits = {key: text for key, text in experiment.limits if not (experiment.logs and "." in key)}
-    if limits:
+    has_unknown_queries = experiment.logs or GuessedMix.name in experiment.kinds
+    limits = {key: text for key, text in experiment.limits if not (has_unknown_queries and "." in key)}
+    if has_unknown_queries and "." in (run.goal.priority or ""):
+        run = replace(run, goal=replace(run.goal, priority=None))
+    if limits or run.search:
         goal_with_limits(replace(run, mixes=mixes), experiment, limits)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.model.errors import Failure
 from workbench.model.events import Progress, TrialChanged
-from workbench.model.records import Status, Trial
+from workbench.model.records import SearchStage, Status, Trial
 from workbench.options.filesystems.disks import Disk
 from workbench.runner.controls import Controls
 from workbench.runner.disk_probe import last_probe, probe_disk
@@ -19,13 +19,14 @@ from workbench.runner.preparation import Preparation
 from workbench.runner.recorder import Recorder
 from workbench.runner.rounds import Rounds
 from workbench.runner.schedule import Schedule
+from workbench.runner.search.rounds import SearchRounds
 from workbench.runner.trial import TrialRunner
 from workbench.runtimes.base import Runtime, disk_title
 from workbench.steps.support.turns import Round
 
 RECONNECT_SECONDS = 120
 """How long a worker waits for a Docker engine that has become unreachable."""
-_PROBE_LIFETIME = timedelta(days=7)
+_PROBE_LIFETIME, _PROBE_SECONDS = timedelta(days=7), 15
 
 
 class HostWorker:
@@ -38,7 +39,7 @@ class HostWorker:
         preparation: Preparation,
         recorder: Recorder,
         controls: Controls,
-        rounds: Rounds | None = None,
+        rounds: Rounds | SearchRounds | None = None,
     ) -> None:
         self._machine, self._schedule, self._preparation = machine, schedule, preparation
         self._recorder, self._controls, self._rounds = recorder, controls, rounds
@@ -83,7 +84,7 @@ class HostWorker:
                 TrialRunner(run_context, trial.reset(), self._controls.trial_cancel).run()
         self._controls.cancel.check()
 
-    def _run_round(self, rounds: Rounds, first: Trial) -> None:
+    def _run_round(self, rounds: Rounds | SearchRounds, first: Trial) -> None:
         """Run the trial side by side with others, each in a thread of its own."""
         ready = [
             (trial, run_context)
@@ -91,7 +92,9 @@ class HostWorker:
             if (run_context := self._preparation.context_for(trial.variant_index))
         ]
         runners, disks, began = [], set(), time.monotonic()
-        for (trial, run_context), turns in zip(ready, Round(len(ready)).members, strict=True):
+        for (trial, run_context), turns in zip(
+            ready, Round(len(ready), first.stage is not SearchStage.SCREEN).members, strict=True
+        ):
             self._schedule.mark_started(trial)
             disk = run_context.plan.variants[trial.variant_index].disk.folder.resolve()
             runners.append(
@@ -146,6 +149,8 @@ class HostWorker:
         disk, recorder = planned.disk, self._recorder
         probe = last_probe(disk)
         if not probe or datetime.now(UTC) - probe.taken > _PROBE_LIFETIME:
+            if recorder.run.search and not self._schedule.has_time_for(_PROBE_SECONDS):
+                return
             recorder(Progress(f"Probing {disk.folder}"))
             try:
                 probe = probe_disk(disk, runtime, lambda line: None, self._controls.cancel)

@@ -11,12 +11,11 @@ from workbench.experiment.axes import FILESYSTEM_AXES, STORAGE_AXES
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.model.errors import Failure, StatementRefused
 from workbench.model.records import Trial
-from workbench.model.variant import Variant
+from workbench.model.variant import Variant, table_axes
 from workbench.steps.context import TrialContext
 from workbench.steps.support.alter_timing import measure_alters
 
 _SERVER = ("server", "image", "page_size")
-_STORAGE = ("storage", *STORAGE_AXES)
 _PLACE = ("host", "disk", "disk_profile", "filesystem", *FILESYSTEM_AXES)
 
 
@@ -26,7 +25,8 @@ def with_alter_times(
     """Return the trial with `alter_into` and `alter_back`, from an earlier trial where one has them."""
     trial = context.trial
     for other in trials:
-        if other.alter_into and _agree(trial.variant, other.variant, *_SERVER, *_STORAGE, *_PLACE):
+        is_alike = _agree(trial.variant, other.variant, *_SERVER, *_PLACE)
+        if other.alter_into and is_alike and _store_alike(trial.variant, other.variant):
             return replace(trial, alter_into=other.alter_into, alter_back=other.alter_back)
     if not any(_is_reached_by_alter(trial.variant, planned.variant) for planned in variants):
         return trial
@@ -40,7 +40,11 @@ def _is_reached_by_alter(own: Variant, other: Variant) -> bool:
     Another server or page size takes a dump and a restore. Only InnoDB has a page size.
     """
     shared = [axis for axis in _SERVER if axis != "page_size" or (axis in own and axis in other)]
-    return _agree(own, other, *shared) and not _agree(own, other, *_STORAGE)
+    return _agree(own, other, *shared) and not _store_alike(own, other)
+
+
+def _store_alike(first: Variant, second: Variant) -> bool:
+    return _agree(first, second, "storage", *STORAGE_AXES) and table_axes(first) == table_axes(second)
 
 
 def _agree(first: Variant, second: Variant, *axes: str) -> bool:

@@ -1,6 +1,7 @@
 """Get a run ready for its trials: install the software, prepare the dataset, and check that it fits."""
 
 import threading
+import time
 from dataclasses import replace
 
 from workbench.databases.servers.base import Server
@@ -42,6 +43,8 @@ class Preparation:
         self._emulation = EmulationCheck(recorder, cancel)
         self._measuring_baseline = threading.Lock()
         self._prepared: set[int] = set()
+        self.reading_seconds = 0.0
+        """The time that preparing the run took once its servers were installed."""
         self._capacities: dict[int, int] = {}
         self._obstacles: dict[int, tuple[Status, str]] = {}
         """For each variant that cannot run, the status and the reason that its trials get."""
@@ -59,7 +62,7 @@ class Preparation:
                 (reason for _, reason in self._obstacles.values()), initial.variants[0].skipped
             )
             raise Failure(f"No variant can run here. {first_reason}")
-        reader = plan.dump_reader_among(list(installed.values()))
+        reader, began = plan.dump_reader_among(list(installed.values())), time.monotonic()
         dataset = self._prepare_dataset(reader, configuration | fingerprints.of_images(plan))
         step_plans = StepPlans(plan.experiment, dataset)
         capacities: dict[Runtime | None, CapacityCheck] = {
@@ -90,6 +93,7 @@ class Preparation:
         for index in range(len(initial.variants), len(plan.variants)):  # added before the run was resumed
             if not plan.variants[index].skipped:
                 self.context_for(index)
+        self.reading_seconds = time.monotonic() - began
 
     def context_for(self, variant_index: int) -> RunContext | None:
         """Return the context for a trial of this variant, or None if the variant cannot run.
@@ -111,9 +115,9 @@ class Preparation:
         return self._contexts[planned.runtime]
 
     def _measure_baseline(self, plan: Plan) -> None:
-        """Record the size of the baseline's data, unless the run has it."""
+        """Record the size of the baseline's data, unless the run has it or gets it from its search."""
         with self._measuring_baseline:
-            if not self._recorder.run.baseline_data_bytes:
+            if not (self._recorder.run.baseline_data_bytes or self._run.search):
                 index = min(
                     index
                     for index in self._prepared - self._obstacles.keys()

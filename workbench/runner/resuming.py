@@ -12,7 +12,10 @@ from workbench.model.paths import Workspace
 from workbench.model.records import Run, Status, Trial
 from workbench.results.advice.precision import unsettled
 from workbench.results.statistics.comparison import Comparison
+from workbench.runner.search.strategy import Clock, next_round
 from workbench.runtimes.base import Runtime
+
+_TRIALS_IN_BUDGET = 50
 
 
 def why_not_resume(run: Run) -> str | None:
@@ -26,10 +29,13 @@ def why_not_resume(run: Run) -> str | None:
 def can_resume(run: Run) -> bool:
     """Return whether the run can be resumed and has a trial left to run."""
     has_trials = any(_reopen_trial(trial, retry_failed=True).status is Status.PENDING for trial in run.trials)
-    return not why_not_resume(run) and (has_trials or _lacks_precision(run))
+    return not why_not_resume(run) and (has_trials or _wants_more(run))
 
 
-def _lacks_precision(run: Run) -> bool:
+def _wants_more(run: Run) -> bool:
+    """Return whether the run would add trials by itself if it had another time budget."""
+    if run.search and (seconds := run.budget_seconds):
+        return next_round(run, Clock(seconds, seconds, seconds / _TRIALS_IN_BUDGET, 0)) is not None
     return bool(run.precision and unsettled(Comparison.of(run)))
 
 
@@ -53,6 +59,8 @@ def reopen_run(run: Run, added_repeats: int) -> Run:
 
     Failed trials are retried only if no repeats are added. A trial keeps its steps until it starts again.
     """
+    if run.search and added_repeats:
+        raise BadInput(f"Run {run.id} is a search, which adds its own trials. Resume it without repeats.")
     # Variants can differ in their repeats, because single trials can be added to a run.
     last_repeats = {trial.variant_index: trial.repeat for trial in run.trials}
     if added_repeats and (most := max(last_repeats.values())) + added_repeats > MAX_REPEATS:
@@ -63,8 +71,9 @@ def reopen_run(run: Run, added_repeats: int) -> Run:
         for first in first_trials:
             repeat = last_repeats[first.variant_index] + added
             trials.append(replace(first.reset(), position=len(trials), repeat=repeat))
-    if not any(trial.status is Status.PENDING for trial in trials) and not _lacks_precision(run):
-        raise BadInput(f"Run {run.id} has no trial left to run. Add repeats to measure more.")
+    if not any(trial.status is Status.PENDING for trial in trials) and not _wants_more(run):
+        remedy = "Its search has ended." if run.search else "Add repeats to measure more."
+        raise BadInput(f"Run {run.id} has no trial left to run. {remedy}")
     document = tomlkit.parse(run.experiment)
     if added_repeats:
         document["repeats"] = int(document.get("repeats", 1)) + added_repeats

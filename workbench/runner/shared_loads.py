@@ -85,6 +85,11 @@ class SharedLoads:
             instance.start()
             context.has_cold_start = True
 
+    def offer_at_end(
+        self, trial: Trial, run: Run, context: TrialContext, datadir_cache: DatadirCache
+    ) -> None:
+        """Keep the files of a trial that has only loaded, and whose server need not start again."""
+
     def equalise_caches(self, run: Run, context: TrialContext) -> None:
         """Read each table once, in a run where every trial begins with empty caches because copies do."""
         for table in context.dataset.tables if self._needs_equal_caches(run, context) else ():

@@ -11,7 +11,7 @@ from workbench.databases.servers.instance import Instance
 from workbench.model.cancel import CancelToken
 from workbench.model.errors import Cancelled, Failure, ImpossibleVariant, Interrupted
 from workbench.model.events import Logged, Stage
-from workbench.model.records import Status, Trial
+from workbench.model.records import SearchStage, Status, Trial
 from workbench.model.units import parse_size
 from workbench.model.variant import settings_of
 from workbench.options.filesystems.base import MountPlan
@@ -28,6 +28,7 @@ from workbench.runtimes.base import Sandbox
 from workbench.steps import STEPS
 from workbench.steps.base import Disproven, NotApplicable
 from workbench.steps.context import TrialContext, TrialReporter
+from workbench.steps.load import LoadResult
 from workbench.steps.support.statements import check_row_counts
 from workbench.steps.support.turns import Turns
 
@@ -49,7 +50,12 @@ class TrialRunner:
         self._run_context, self._cancel, self._locks_disk = run_context, cancel, locks_disk
         self._reporter = TrialReporter(trial, run_context.recorder, turns)
         self._turns = self._reporter.turns
-        self._planned = planned = run_context.plan.variants[trial.variant_index]
+        planned = run_context.plan.variants[trial.variant_index]
+        if trial.stage is SearchStage.SCREEN:
+            planned = planned.for_sizes()
+        elif trial.stage is SearchStage.MIGRATION:
+            planned = planned.only_loading()
+        self._planned = planned
         self._variant, self._storage = planned.variant, planned.storage
         self._runtime = run_context.provisioner.runtime
         self._server = run_context.provisioner.installed_server(planned.server)
@@ -111,8 +117,13 @@ class TrialRunner:
                     instance, partial(self._start_extra_server, instance, extra_servers)
                 )
             self._turns.begin_phase()
-            self._prepare_migration(context)
+            if self._trial.stage not in (SearchStage.RACE, SearchStage.CONFIRM):
+                self._prepare_migration(context)
             self._turns.begin_phase(is_timed=False)
+            run_context = self._run_context
+            run_context.shared_loads.offer_at_end(
+                self._trial, run_context.recorder.run, context, run_context.datadir_cache
+            )
             self._reporter.progress("Cleaning up")
 
     def _sandbox(self, waiting: Callable[[], None] | None = None) -> AbstractContextManager[Sandbox]:
@@ -177,6 +188,8 @@ class TrialRunner:
             self._reporter.save(replace(self._trial, steps=(*self._trial.steps, disproven.result)))
             raise
         trial = self._trial
+        if trial.stage is SearchStage.SCREEN and isinstance(result, LoadResult):
+            result = result.only_sizes()
         notes = self._run_context.answers.compare(self._planned, trial, result)
         self._reporter.save(replace(trial, steps=(*trial.steps, result), notes=(*trial.notes, *notes)))
 
@@ -212,6 +225,8 @@ class TrialRunner:
                     schemas = self._storage.describe_tables(instance, self._variant, context.dataset)
                     restarts = needs_restart(instance, self._trial.settings)
                 self._reporter.save(replace(self._trial, table_schemas=schemas, needs_restart=restarts))
+                if self._trial.stage is SearchStage.SCREEN:
+                    return
                 with self._preparing():
                     self._reporter.save(
                         with_alter_times(context, run_context.plan.runnable, run_context.recorder.run.trials)
@@ -265,7 +280,7 @@ class TrialRunner:
         planned, storage, variant = self._planned, self._storage, self._variant
         defaults = self._server.defaults(planned.connections + _SPARE_CONNECTIONS, planned.mounting.buffered)
         defaults |= earlier_defaults(planned, self._run_context.plan, self._run_context.recorder.run)
-        chosen = {storage.cache_variable: self._cache, **settings_of(variant)}
+        chosen = planned.cache_settings(self._cache) | settings_of(variant)
         setup = (
             Setup(defaults=defaults) | storage.setup(self._server, variant, instance.layout) | Setup(chosen)
         )
@@ -291,7 +306,7 @@ class TrialRunner:
         proven = replace(
             self._trial,
             settings=self._server.prove(known | setup.settings, variables),
-            cache_bytes=parse_size(variables[storage.cache_variable]),
+            cache_bytes=sum(parse_size(variables[name]) for name in storage.cache_variables),
             uses_system_cache=storage.uses_system_cache(variables),
         )
         self._reporter.save(proven)
@@ -327,7 +342,8 @@ class TrialRunner:
         """Record how the user can get this variant on their own server."""
         plan = self._run_context.plan
         compares_caches = len({planned.variant["cache"] for planned in plan.variants}) > 1
-        others = [planned for planned in plan.runnable if planned is not self._planned]
+        own = plan.variants[self._trial.variant_index]
+        others = [planned for planned in plan.runnable if planned is not own]
         described = replace(
             self._trial,
             table_options=self._storage.table_options(self._server, self._variant),

@@ -8,6 +8,7 @@ from workbench.model.variant import Axis
 from workbench.steps.backup import Backup
 from workbench.steps.base import Step
 from workbench.steps.crash_recovery import CrashRecovery
+from workbench.steps.guessed_mix import GuessedMix
 from workbench.steps.load import Load
 from workbench.steps.options import StepOptions
 from workbench.steps.query import Query
@@ -44,6 +45,7 @@ STEPS = table_of(
         IndexedUpdate(),
         Insert(),
         Query(),
+        GuessedMix(),
         Backup(),
         Restore(),
         WarmUp(),

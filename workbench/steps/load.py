@@ -41,6 +41,19 @@ class LoadResult(StepResult):
     measured_in_repeat: int | None = None
     """The earlier repeat that measured this load. Its time and writes must then not count a second time."""
 
+    def only_sizes(self) -> "LoadResult":
+        """Return the result without its times and writes, for a load that ran beside other work."""
+        kept = (
+            "operations",
+            "logical_bytes",
+            "data_bytes",
+            "used_bytes",
+            "file_bytes",
+            "log_bytes",
+            "system_bytes",
+        )
+        return LoadResult(self.name, **{name: getattr(self, name) for name in kept})
+
 
 def load_of(trial: Trial) -> LoadResult | None:
     """Return the result of the trial's load, if it has finished."""

@@ -36,7 +36,7 @@ class Query(Workload):
 
     name = "query"
     help = "Your own SQL, sent in one round trip, or a weighted mix of such queries."
-    options_type = QueryOptions
+    options_type: type[WorkloadOptions] = QueryOptions
     needs_sql = True
 
     def check(self, dataset: Dataset, options: WorkloadOptions, dialect: Dialect) -> None:
@@ -54,13 +54,21 @@ class Query(Workload):
                 raise NotApplicable(
                     f"The mix is derived from {log_title(options.log)} once the data is read."
                 )
-        queries = logged.queries if logged else tuple(query for query in options.mix or () if query.weight)
+        if not logged:
+            written = tuple(query for query in options.mix or () if query.weight)
+            return self.plan_mix(written, dataset, options, dialect)
+        mix = self.plan_mix(logged.queries, dataset, options, dialect)
+        return replace(mix, description=logged.description, covered_share=logged.covered_share)
+
+    def plan_mix(
+        self, queries: tuple[MixQuery, ...], dataset: Dataset, options: WorkloadOptions, dialect: Dialect
+    ) -> MixOperation:
+        """Return the operation that runs these queries as a mix."""
         parts = []
         for query in queries:
+            single = replace(QueryOptions(**vars(options)), sql=query.sql, mix=None, log=None)
             try:
-                parts.append(
-                    super().plan(dataset, replace(options, sql=query.sql, mix=None, log=None), dialect)
-                )
+                parts.append(super().plan(dataset, single, dialect))
             except BadInput as error:
                 raise BadInput(f"mix: {query.name}: {error}") from None
         heaviest = max(zip(queries, parts, strict=True), key=lambda pair: pair[0].weight)[1]
@@ -73,8 +81,6 @@ class Query(Workload):
             is_the_users=True,
             family=dialect.family,
             queries=queries,
-            description=logged.description if logged else (),
-            covered_share=logged.covered_share if logged else None,
         )
 
     def run(self, context: TrialContext, options: WorkloadOptions) -> WorkloadResult:

@@ -40,10 +40,8 @@ class ReadOnly(Workload):
         ]
         sortable = (column for kinds in _SORTABLE for column in others if re.fullmatch(kinds, column.kind))
         column = next(sortable, table.column(table.key[0]))
-        name, key = dialect.identifier(column.name), list(map(dialect.identifier, table.key))
-        start = key_comparison(key, [f"{{{part}}}" for part in table.key], ">=", dialect.family)
-        rows = f"SELECT {name} FROM {dialect.identifier(table.name)} WHERE {start}"
-        rows += f" ORDER BY {', '.join(key)} LIMIT {_RANGE_ROWS}"
+        name = dialect.identifier(column.name)
+        rows = rows_from_key(table, name, _RANGE_ROWS, dialect)
         return [
             *point * _POINT_SELECTS,
             rows,
@@ -109,6 +107,16 @@ class Insert(Workload):
         names = (f"{column.name}#{NEW}" if column is counter else column.name for column in table.columns)
         values = (f"{{{name}}}" for name in names)
         return [f"{insert_into(table, dialect)}({', '.join(values)})"]
+
+
+def rows_from_key(table: Table, columns: str, rows: int, dialect: Dialect) -> str:
+    """Return a query for so many rows in the key's order, which begins at a random row."""
+    key = list(map(dialect.identifier, table.key))
+    start = key_comparison(key, [f"{{{part}}}" for part in table.key], ">=", dialect.family)
+    return (
+        f"SELECT {columns} FROM {dialect.identifier(table.name)} WHERE {start} "
+        f"ORDER BY {', '.join(key)} LIMIT {rows}"
+    )
 
 
 def _can_count(column: Column) -> bool:

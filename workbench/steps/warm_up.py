@@ -121,7 +121,7 @@ def save_pool(context: TrialContext, options: WarmUpOptions) -> None:
 
 def _why_not(context: TrialContext) -> str | None:
     planned = context.planned
-    if not isinstance(planned.storage, InnoDB):
+    if not all(isinstance(member, InnoDB) for member in planned.storage.members):
         return "Only InnoDB saves its buffer pool."
     if planned.strategy and not planned.strategy.is_physical(planned.variant):
         return "A logical restore makes new pages, so a saved buffer pool does not fit it."

@@ -14,7 +14,7 @@ from workbench.experiment.duplicates import KEY_NORMALISERS
 from workbench.experiment.experiment import AxisValues, Experiment
 from workbench.experiment.matrix import servers_in, storages_in
 from workbench.experiment.reading_dataset import DATASET_KEYS
-from workbench.model.variant import STEP, Value
+from workbench.model.variant import STEP, Value, key_path
 from workbench.options.storage import STORAGES, servers_with
 from workbench.steps import STEPS, step_rank
 from workbench.steps.options import SQL_KEYS
@@ -175,7 +175,7 @@ def _group_table(choices: AxisValues) -> Any:
     group = tomlkit.table()
     group.trivia.indent = "\n"
     for name, values in choices.items():
-        group.add(tomlkit.key(name.split(".")) if "." in name else name, _one_or_list(values))
+        group.add(tomlkit.key(key_path(name)) if "." in name else name, _one_or_list(values))
     return group
 
 

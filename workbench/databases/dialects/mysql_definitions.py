@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
-from workbench.model.dataset import Table
+from workbench.model.dataset import Dataset, Table
 
 _TEXT_TYPES = ("CHAR", "VARCHAR", "TINYTEXT", "TEXT", "MEDIUMTEXT", "LONGTEXT", "ENUM", "SET")
 
@@ -97,6 +97,18 @@ def referenced_table(line: str, table: Table) -> tuple[str, str]:
     tokens = tokens_of(line)
     first, following, second, *_ = tokens[[token.keyword for token in tokens].index("REFERENCES") + 1 :]
     return (first.text, second.text) if following.keyword == "." else (table.database, first.text)
+
+
+def foreign_keys_by_table(dataset: Dataset) -> dict[str, dict[str, str]]:
+    """Return, by each table's title, the definitions of its foreign keys with the titles of their parents."""
+    titles = {(table.database, table.name): dataset.title_of(table) for table in dataset.tables}
+    return {
+        dataset.title_of(table): {
+            line: titles.get(referenced_table(line, table), "")
+            for line in filter(is_foreign_key, lines_of(table))
+        }
+        for table in dataset.tables
+    }
 
 
 def has_cascading_action(foreign_key: str) -> bool:

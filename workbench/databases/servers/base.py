@@ -52,6 +52,13 @@ class ServerLayout:
     """Whether the server's process runs as the user root."""
 
 
+_DATA_FOLDER = PurePosixPath("DATADIR")
+UNKNOWN_LAYOUT = ServerLayout(
+    _DATA_FOLDER, _DATA_FOLDER, PurePosixPath("/etc/mysql"), _DATA_FOLDER, passwords={}, as_root=False
+)
+"""The layout for describing a server that the workbench does not start, such as production's."""
+
+
 @dataclass(frozen=True)
 class Setup:
     """The configuration that a variant asks of a server. In `a | b`, the values of `b` win."""

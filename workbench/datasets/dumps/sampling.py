@@ -57,8 +57,9 @@ def sample(
     budget: int,
     scratch_file: Path,
     total_rows: int | None = None,
+    most_bytes: int | None = None,
 ) -> Iterator[ScriptStatement]:
-    """Yield the statements in their order, with at most `budget` rows in all.
+    """Yield the statements in their order, with at most `budget` rows in all, and about `most_bytes` at most.
 
     Raise SampleTooLarge if the statements are needed again, with `total_rows`.
     """
@@ -70,7 +71,7 @@ def sample(
                 sampler.add_rows(table, statement)
             else:
                 sampler.keep(statement)
-        yield from sampler.result()
+        yield from sampler.result(most_bytes)
 
 
 class _Sampler:
@@ -117,9 +118,11 @@ class _Sampler:
         if has_many_rows or self._bytes_since_pruning > self._kept_bytes / 4:
             self._prune()
 
-    def result(self) -> Iterator[ScriptStatement]:
+    def result(self, most_bytes: int | None = None) -> Iterator[ScriptStatement]:
         """Yield the kept statements. Each sampled table's first rows carry its factors."""
         tables = list(self._tables.values())
+        if most_bytes and (total_bytes := sum(table.size_bytes for table in tables)):
+            self._budget = min(self._budget, max(most_bytes * self._total_rows // total_bytes, 1))
         minimums = [self._minimum_rows(table) for table in tables]
         left = divide_budget([table.rows for table in tables], minimums, self._budget)
         counts: dict[int, int] = {}

@@ -35,6 +35,7 @@ class ScriptJob:
     encoding: str | None = None
     tables: tuple[str, ...] = ()
     rows: int | None = None
+    most_bytes: int | None = None
 
     @property
     def script(self) -> Path:
@@ -71,7 +72,8 @@ class ScriptJob:
             save_script((statement for _, statement in labelled), self.script)
             return remarks
         try:
-            save_script(sample(labelled, self.rows, self.folder / "sample.sqlite", total_rows), self.script)
+            scratch_file = self.folder / "sample.sqlite"
+            save_script(sample(labelled, self.rows, scratch_file, total_rows, self.most_bytes), self.script)
         except SampleTooLarge as counted:
             return self._write(groups, keeps_files_apart, counted.total_rows)
         except RowsAreComputed as place:

@@ -48,7 +48,8 @@ class Clone(PhysicalStrategy):
     def why_not_supported(self, job: BackupJob) -> str | None:
         if not job.server.can_clone:
             return "Only MySQL can clone itself. For MariaDB use mariabackup."
-        return None if isinstance(job.storage, InnoDB) else "A clone holds only InnoDB's rows."
+        is_innodb = all(isinstance(member, InnoDB) for member in job.storage.members)
+        return None if is_innodb else "A clone holds only InnoDB's rows."
 
     def required_programs(self, job: BackupJob) -> tuple[ProgramNames, ...]:
         return ("mysql_clone.so",), MYSQL_CLIENT, *([("tar",)] if job.compressor else [])

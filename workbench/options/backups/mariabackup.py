@@ -62,7 +62,8 @@ class Mariabackup(PhysicalStrategy):
     def why_not_supported(self, job: BackupJob) -> str | None:
         if not job.server.supports_mariabackup:
             return "mariabackup is for MariaDB. For MySQL use clone, or XtraBackup as a custom strategy."
-        return "mariabackup does not copy TokuDB's files." if isinstance(job.storage, TokuDB) else None
+        has_tokudb = any(isinstance(member, TokuDB) for member in job.storage.members)
+        return "mariabackup does not copy TokuDB's files." if has_tokudb else None
 
     def required_programs(self, job: BackupJob) -> tuple[ProgramNames, ...]:
         return _PROGRAM, ("mbstream",)

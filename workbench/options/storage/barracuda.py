@@ -23,6 +23,7 @@ class Barracuda(InnoDB):
     title = "Barracuda"
     help = "ROW_FORMAT=COMPRESSED: pages are packed with zlib into blocks of a fixed size."
     axes = (KEY_BLOCK_SIZE, *InnoDB.axes)
+    searched = ({"key_block_size": "8k"}, {"key_block_size": "4k"})
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
         page, block = variant["page_size"], variant["key_block_size"]

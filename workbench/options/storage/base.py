@@ -86,8 +86,20 @@ class Storage(Option, ABC):
     """Sentences on what an application must cope with once its tables have moved to this storage."""
     measurement_only_settings: tuple[str, ...] = ()
     """The defaults in its `setup` that serve only the measurement. Plans and scripts leave them out."""
+    searched: tuple[Variant, ...] = ()
+    """The values of its axes that `workbench recommend` tries. It has none if it is unfit for production."""
     durability_statements: tuple[str, ...]
     """Statements after which everything committed is in the engine's files, however lax its settings."""
+
+    @property
+    def members(self) -> tuple["Storage", ...]:
+        """The storages that the tables are in. There are several if tables have storages of their own."""
+        return (self,)
+
+    @property
+    def cache_variables(self) -> list[str]:
+        """The variable of each engine's cache. The axis `cache` is divided equally among them."""
+        return list(dict.fromkeys(member.cache_variable for member in self.members))
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
         """Return a sentence on why this variant cannot run on this server, or None if it can.

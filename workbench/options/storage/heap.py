@@ -1,11 +1,10 @@
 """PostgreSQL's heap tables, in which TOAST compresses only long values."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
 
 from workbench.agent.dump_import.postgres_export import postgres_identifier
 from workbench.agent.files import Sizes
@@ -13,20 +12,20 @@ from workbench.databases.dialects.postgres import PostgresDialect
 from workbench.databases.servers.base import CLIENT, Server, ServerLayout, Setup
 from workbench.databases.servers.instance import Instance
 from workbench.model.dataset import Dataset, Table
-from workbench.model.errors import Failure
 from workbench.model.records import LongColumn, TableSchema
 from workbench.model.units import format_count
 from workbench.model.variant import Variant
 from workbench.options.storage.base import CODEC, PageCounts, Storage, StorageContext
 from workbench.options.storage.table_sizes import TableSizes
+from workbench.options.storage.toast import (
+    ToastColumn,
+    check_strategies,
+    count_compressed_values,
+    toast_columns,
+)
 
 _FIRST_USER_FILE = 16384
 _PAGE_BYTES = 8192
-_LONG_COLUMNS = """SELECT schemaname, relname, relid::regclass, quote_ident(attname), attstorage
-    FROM pg_stat_user_tables JOIN pg_attribute ON attrelid = relid
-    WHERE attlen = -1 AND attnum > 0 AND attstorage != 'p' AND NOT attisdropped"""
-# A materialised view cannot be read until it is refreshed, which happens after the load.
-_READABLE_LONG_COLUMNS = f"{_LONG_COLUMNS} AND (SELECT relispopulated FROM pg_class WHERE oid = relid)"
 _REWRITABLE_COLUMNS = """SELECT schemaname, relname, attname, format_type(atttypid, atttypmod), typstorage
     FROM pg_stat_user_tables JOIN pg_attribute ON attrelid = relid JOIN pg_type t ON t.oid = atttypid
     WHERE attlen = -1 AND attnum > 0 AND typstorage != 'p' AND attgenerated = '' ORDER BY attnum"""
@@ -53,14 +52,6 @@ _BUFFERS = """SELECT relfilenode, COUNT(*) AS pages FROM workbench_cache.pg_buff
     WHERE relforknumber = 0 GROUP BY 1"""
 
 
-class _ToastColumn(NamedTuple):
-    """A column whose values TOAST can compress. The table's and the column's names are quoted for SQL."""
-
-    table: str
-    name: str
-    strategy: str
-
-
 class Heap(Storage):
     """PostgreSQL's own table storage."""
 
@@ -72,6 +63,7 @@ class Heap(Storage):
     log_segment_folder = "pg_wal"
     durability_statements = ("CHECKPOINT",)
     cache_variable = "shared_buffers"
+    searched = ({"codec": "pglz"}, {"codec": "lz4"}, {"codec": "none"})
 
     def relative_duration(self, variant: Variant) -> float:
         return 0.7
@@ -93,21 +85,21 @@ class Heap(Storage):
         return super().create_table(context, table)
 
     def finish_schema(self, context: StorageContext) -> list[str]:
-        """Switch compression off for the codec `none`, also in relations that the dataset does not list."""
-        if context.variant["codec"] == "none":
-            for table, column, _ in _all_toast_columns(context.instance):
-                context.instance.query(f"ALTER TABLE {table} ALTER {column} SET STORAGE EXTERNAL", CLIENT)
+        """Give each column its codec unless that is the server's, also in relations outside the dataset."""
+        for column in toast_columns(context.instance, context.variant, context.dataset):
+            if column.codec == "none" or column.codec != context.variant["codec"]:
+                change = "STORAGE EXTERNAL" if column.codec == "none" else f"COMPRESSION {column.codec}"
+                context.instance.query(f"ALTER TABLE {column.table} ALTER {column.name} SET {change}", CLIENT)
         return []
 
     def conversion_statements(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
         """Return statements that always name the storage strategy, as EXTERNAL would rule out any codec."""
         statements = ["-- This applies only to new values. Restore a dump to change the stored values."]
-        for table, column, strategy in _all_toast_columns(instance):
-            codec = (
-                "" if variant["codec"] == "none" else f", ALTER {column} SET COMPRESSION {variant['codec']}"
-            )
+        for column in toast_columns(instance, variant, dataset):
+            codec = "" if column.codec == "none" else f", ALTER {column.name} SET COMPRESSION {column.codec}"
             statements.append(
-                f"ALTER TABLE {table} ALTER {column} SET STORAGE {_STRATEGIES[strategy]}{codec};"
+                f"ALTER TABLE {column.table} ALTER {column.name} "
+                f"SET STORAGE {_STRATEGIES[column.strategy]}{codec};"
             )
         return statements
 
@@ -122,8 +114,7 @@ class Heap(Storage):
         return replace(super().describe_table(context, table), long_columns=columns)
 
     def prove_table(self, context: StorageContext, table: Table) -> None:
-        columns = context.cached(_toast_columns_by_table).get((table.database, table.name), [])
-        _check_strategies(columns, context.variant)
+        check_strategies(context.cached(_toast_columns_by_table).get((table.database, table.name), []))
 
     def summarise_proof(self, context: StorageContext) -> list[str]:
         """Check the relations that the dataset does not list too, such as materialised views."""
@@ -131,23 +122,21 @@ class Heap(Storage):
         relations = context.cached(_toast_columns_by_table)
         for relation, columns in relations.items():
             if relation not in listed:
-                _check_strategies(columns, context.variant)
+                check_strategies(columns)
         return [
             f"Read back the TOAST strategy of {format_count(sum(map(len, relations.values())), 'column')}."
         ]
 
     def prove_data(self, instance: Instance, variant: Variant, dataset: Dataset, files: Sizes) -> list[str]:
-        found = _compressed_values(instance)
-        if others := found.keys() - {variant["codec"]}:
-            raise Failure(f"Values are compressed with {', '.join(others)}, not {variant['codec']}.")
-        codec = f" with {variant['codec']}" if found else ""
-        return [f"{format_count(found.total(), 'value')} compressed{codec}."]
+        found = count_compressed_values(instance, variant, dataset)
+        proof = [f"{format_count(count, 'value')} compressed with {codec}." for codec, count in found.items()]
+        return proof or ["0 values compressed."]
 
     def read_sizes(self, context: StorageContext) -> TableSizes:
         return heap_sizes(context.instance, context.dataset, context.files)
 
     def load_notes(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
-        if variant["codec"] == "none" or _compressed_values(instance):
+        if variant["codec"] == "none" or count_compressed_values(instance, variant, dataset):
             return []
         return ["No value is large enough for PostgreSQL to compress, so the codec changes nothing."]
 
@@ -218,14 +207,10 @@ class Heap(Storage):
         return {"log": moved["wal_bytes"], **pages, "file_growth": max(moved["wal_file_bytes"], 0)}
 
 
-def _all_toast_columns(instance: Instance) -> list[_ToastColumn]:
-    return [_ToastColumn(*column) for _, _, *column in instance.query(_LONG_COLUMNS)]
-
-
-def _toast_columns_by_table(context: StorageContext) -> dict[tuple[str, str], list[_ToastColumn]]:
+def _toast_columns_by_table(context: StorageContext) -> dict[tuple[str, str], list[ToastColumn]]:
     columns = defaultdict(list)
-    for schema, table, *column in context.instance.query(_LONG_COLUMNS):
-        columns[schema, table].append(_ToastColumn(*column))
+    for column in toast_columns(context.instance, context.variant, context.dataset):
+        columns[column.relation].append(column)
     return columns
 
 
@@ -237,25 +222,9 @@ def _rewritable_columns(context: StorageContext) -> defaultdict[tuple[str, str],
     return columns
 
 
-def _check_strategies(columns: list[_ToastColumn], variant: Variant) -> None:
-    """Raise Failure unless the columns are EXTERNAL, and so uncompressed, exactly for the codec `none`."""
-    for table, column, strategy in columns:
-        if (strategy == "e") != (variant["codec"] == "none"):
-            raise Failure(f"The column {column} of {table} has the storage strategy {strategy}.")
-
-
 def _sum_pages(instance: Instance, source: str, pages: str) -> PageCounts:
     listed = instance.query(f"SELECT schemaname, relname, SUM({pages}) FROM {source} GROUP BY 1, 2")
     return PageCounts({(schema, name): int(count) for schema, name, count in listed})
-
-
-def _compressed_values(instance: Instance) -> Counter[str]:
-    """Return the number of compressed values in all tables, by codec."""
-    found: Counter[str] = Counter()
-    for _, _, table, column, _ in instance.query(_READABLE_LONG_COLUMNS):
-        listed = instance.query(f"SELECT pg_column_compression({column}), COUNT(*) FROM {table} GROUP BY 1")
-        found.update({codec: int(count) for codec, count in listed if codec})
-    return found
 
 
 _RELATIONS = """SELECT pg_relation_filepath(part), is_index, t.schemaname, t.relname, r.schemaname, r.relname

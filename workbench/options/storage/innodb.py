@@ -52,6 +52,7 @@ class InnoDB(MySQLEngine):
     axes: tuple[Axis, ...] = (PAGE_SIZE, encryption.ENCRYPTED)
     cache_variable = "innodb_buffer_pool_size"
     reports_pending_writes = True
+    searched: tuple[Variant, ...] = ({},)
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
         cache = variant.get(f"settings.{self.cache_variable}", variant.get("cache", "1G"))

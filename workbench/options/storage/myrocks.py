@@ -60,6 +60,7 @@ class MyRocks(MySQLEngine):
     unsupported_features = OPTIONAL_FEATURES
     counter_prefixes = ("rocksdb_", "binlog_bytes")
     compacts_in_background = True
+    searched = ({"codec": "lz4"}, {"codec": "zstd"})
     limitations = (
         "MyRocks has no gap locks: SELECT ... FOR UPDATE does not keep others from inserting into a range.",
         "MyRocks needs row-based replication, and has no SERIALIZABLE isolation level.",

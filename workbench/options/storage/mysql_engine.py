@@ -9,10 +9,9 @@ from workbench.databases.dialects.mysql import Collations, MySQLDialect
 from workbench.databases.dialects.mysql_definitions import (
     collation_of,
     defined_name,
+    foreign_keys_by_table,
     indexed_text,
-    is_foreign_key,
     lines_of,
-    referenced_table,
     with_collation,
 )
 from workbench.databases.servers.base import Server
@@ -226,14 +225,9 @@ def _server_collations(context: StorageContext) -> Collations:
 
 def _parent_tables(context: StorageContext) -> dict[str, dict[str, str]]:
     """Return, for each table's title, the title of the table that each of its foreign keys refers to."""
-    dataset = context.dataset
-    titles = {(table.database, table.name): dataset.title_of(table) for table in dataset.tables}
     return {
-        dataset.title_of(table): {
-            defined_name(line): titles.get(referenced_table(line, table), "")
-            for line in filter(is_foreign_key, lines_of(table))
-        }
-        for table in dataset.tables
+        title: {defined_name(line): parent for line, parent in keys.items()}
+        for title, keys in foreign_keys_by_table(context.dataset).items()
     }
 
 

@@ -26,6 +26,7 @@ class PageCompressed(InnoDB):
     help = "Each page is compressed as it is written, and the space that it saves is punched out of the file."
     axes = (CODEC.narrowed(*_CODECS, help=_HELP), *InnoDB.axes)
     punches_holes = True
+    searched = ({"codec": "lz4"}, {"codec": "zlib"})
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
         codecs = _available_codecs(server)

@@ -7,12 +7,15 @@ from statistics import fmean, geometric_mean
 from workbench.model.errors import BadInput
 from workbench.model.figure import Figure
 from workbench.results.advice.limits import Limit, LimitCheck, LimitOutcome
+from workbench.results.advice.mix_warnings import failing_queries
 from workbench.results.figures import default_priority
 from workbench.results.projection.estimates import COST, Projection
 from workbench.results.statistics.choices import Choice, Conditions
 from workbench.results.statistics.comparison import Comparison
-from workbench.results.statistics.significance import LEAST_CHANGE, Difference
+from workbench.results.statistics.significance import LEAST_CHANGE, Difference, Support
 from workbench.results.statistics.variant_results import VariantResult
+
+ONLY_AN_OPTION = "It was measured for all tables at once, only to choose each table's storage."
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,6 +180,7 @@ class Decision:
             difference.is_better
             for difference in differences
             if difference.is_convincing(self.deciding_figure.scatter)
+            if difference.support is Support.CLEAR or not self.comparison.run.search
         } == {True}
 
     def mean(self, candidate: Candidate, figure: Figure) -> float:
@@ -243,9 +247,8 @@ class Decision:
         variants = {
             conditions: choice.variants[conditions] for conditions in shown if conditions in choice.variants
         }
-        if reason := self._disqualification(
-            choice, variants, [self.priority, *(limit.figure for limit in self.limits)]
-        ):
+        figures = [self.priority, *(limit.figure for limit in self.limits)]
+        if reason := self._why_search_excludes(choice) or self._disqualification(choice, variants, figures):
             return Candidate(choice, variants, reason)
         checks = {
             limit: max(
@@ -257,6 +260,18 @@ class Decision:
         return Candidate(
             choice, variants, self._disqualification(choice, variants, [self.deciding_figure]), checks
         )
+
+    def _why_search_excludes(self, choice: Choice) -> str | None:
+        """Return why a choice cannot win a search, in which only the plans are confirmed."""
+        comparison = self.comparison
+        if not comparison.run.search or choice is comparison.baseline_choice:
+            return None
+        if not comparison.run.is_plan(choice.index):
+            return ONLY_AN_OPTION
+        for variant in choice.variants.values():
+            if failing := sorted(failing_queries(variant) - failing_queries(comparison.baseline)):
+                return f"The server refuses its query {failing[0][1]}, which works on the baseline."
+        return None
 
     def _disqualification(
         self, choice: Choice, variants: dict[Conditions, VariantResult], figures: list[Figure]

@@ -204,7 +204,10 @@ class Limit:
         if not (self.is_relative and variant is comparison.baseline_of(variant)):
             distances = self._distances(variant, value, bound, comparison)
             check = replace(check, is_proven=distances.pass_test)
-            if not (check.is_proven or exceed_scatter(distances.values, distances.scatter)):
+            # A search has picked its plan from many, so it takes no limit as kept without the test.
+            needs_test = comparison.run.search and excess <= 0
+            is_evident = not needs_test and exceed_scatter(distances.values, distances.scatter)
+            if not (check.is_proven or is_evident):
                 return self._within_noise(check, distances, comparison)
             if abs(distances.centre) < figure.model_error:
                 return replace(

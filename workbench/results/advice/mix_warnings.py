@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from workbench.model.records import Run
 from workbench.results.formatting import join_with_and, truncate_list
+from workbench.results.statistics.variant_results import VariantResult
 from workbench.steps.workload import WorkloadResult
 
 _LEAST_COVERED_SHARE = 0.95
@@ -39,6 +40,17 @@ def mix_warnings(step: WorkloadResult) -> Iterator[str]:
             f"In the step {step.name}, a few checks of {_listed(empty)} found no rows, so production may "
             "do more work there. Correct the placeholders in the mix."
         )
+
+
+def failing_queries(variant: VariantResult) -> set[tuple[str, str]]:
+    """Return the step and the name of each query that mostly fails on this variant."""
+    return {
+        (step.name, query.name)
+        for trial in variant.trials
+        for step in trial.results(WorkloadResult)
+        for query in step.queries or ()
+        if query.errors > query.operations
+    }
 
 
 def _listed(names: list[str]) -> str:

@@ -21,13 +21,18 @@ from workbench.steps.workload import p99, traffic_of
 _LOAD_SHARE_OF_BUDGET = 1 / 3
 
 
+def needs_timed_loads(run: Run) -> bool:
+    """Return whether the goal names the load's time or its writes."""
+    named = {normalise_key(str(key)) for key in (run.goal.priority, *run.goal.limits)}
+    return bool(named & {LOAD_TIME.key, WRITE_AMPLIFICATION.key})
+
+
 def reuses_loads(run: Run) -> bool:
     """Return whether further repeats begin from a copy of an earlier load, which is then not timed again.
 
     They do once another repeat's loads would pass their share of the time budget, unless the goal needs them.
     """
-    named = {normalise_key(str(key)) for key in (run.goal.priority, *run.goal.limits)}
-    if not run.budget_seconds or len(run.steps) == 1 or named & {LOAD_TIME.key, WRITE_AMPLIFICATION.key}:
+    if not run.budget_seconds or len(run.steps) == 1 or needs_timed_loads(run):
         return False
     loads = [load for load in map(load_of, run.trials) if load and not load.measured_in]
     seconds = sum((load.seconds or 0) + (load.settle_seconds or 0) for load in loads)

@@ -25,8 +25,13 @@ def losses(
         is_already_listed = is_detailed and is_about_keys_or_collations(note)
         if note not in source.trial.notes and is_about_schema_change(note) and not is_already_listed:
             yield note
-    if source.format.engine != target.format.engine:
-        yield from target.storage.limitations
+    if source.engines != target.engines:
+        yield from (text for text in target.storage.limitations if text not in source.storage.limitations)
+    if len(target.engines) > 1 and len(source.engines) == 1:
+        yield (
+            "Each engine has a cache of its own, and cannot use the other's memory. A transaction that reads "
+            "tables of both engines does not see them at one point in time."
+        )
     if target.storage.read_only_reason and not source.storage.read_only_reason:
         yield target.storage.read_only_reason
     if source.axes.get("encrypted") and not target.axes.get("encrypted"):
@@ -75,8 +80,11 @@ def _changed_collations(
     unchanged = [
         title
         for title, alter in alters.items()
-        if title not in converted
-        and any(old.startswith("`") and not is_foreign_key(old) for old, _ in alter.changes)
+        if (target.own_tables and not alter.changes_collation_of_key)
+        or (
+            title not in converted
+            and any(old.startswith("`") and not is_foreign_key(old) for old, _ in alter.changes)
+        )
     ]
     if unchanged:
         yield (

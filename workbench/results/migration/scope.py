@@ -35,7 +35,8 @@ class MigrationScope:
         self.changes_server = source.differs(target, "server", "image")
         self.fixed_setting = dump_and_restore.differing_fixed_setting(source, target)
         self.needs_restore = self.changes_server or bool(self.fixed_setting)
-        changes_storage = source.differs(target, "storage", *STORAGE_AXES) and not self.needs_restore
+        differs = source.differs(target, "storage", *STORAGE_AXES) or source.own_tables != target.own_tables
+        changes_storage = differs and not self.needs_restore
         self.conversions = conversions_between(source, target) if changes_storage else {}
         self.lacks_tables = changes_storage and not any(self.conversions)
         self.before, self.after = self._table_bytes(source), self._table_bytes(target)
@@ -91,7 +92,9 @@ class MigrationScope:
 
     @cached_property
     def _not_worth_converting(self) -> set[str]:
-        return not_worth_converting(self.before, self.savings) if self.is_for_size else set()
+        """The tables to leave out. There are none if the winner was measured with a storage for each."""
+        is_open = self.is_for_size and not self.target.own_tables
+        return not_worth_converting(self.before, self.savings) if is_open else set()
 
     @cached_property
     def left_out(self) -> list[str]:
@@ -172,7 +175,7 @@ class MigrationScope:
             return None
         logical_bytes = dataset.by_table[title].logical_bytes * self.projection.table_factors.get(title, 1)
         seconds = alter_seconds(
-            source.alter_back if target.is_plain else target.alter_into, title, logical_bytes
+            source.alter_back if target.is_plain(title) else target.alter_into, title, logical_bytes
         )
         return None if seconds is None else round_to_two_digits(seconds)
 

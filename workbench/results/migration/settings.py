@@ -116,6 +116,9 @@ def _chosen_settings(deployment: Deployment, with_cache: bool) -> dict[str, Valu
         is_share = cache_share(axes["cache"]) is not None
         size = canonical_size(deployment.trial.cache_bytes or 0) if is_share else axes["cache"]
         cache[deployment.storage.cache_variable] = size
+        if len(names := deployment.storage.cache_variables) > 1:
+            recorded = deployment.trial.settings
+            cache = {name: recorded[name].requested for name in names if name in recorded}
     return cache | settings_of(axes)
 
 
@@ -127,7 +130,7 @@ def _differing_settings(source: Deployment, target: Deployment, with_cache: bool
     # The other recorded settings come from a configuration file or a filesystem, or only serve measuring.
     ignored = {"max_connections", *source.setup.defaults, *source.setup.settings}
     for storage in (source.storage, target.storage):
-        ignored |= {storage.cache_variable, *storage.measurement_only_settings}
+        ignored |= {*storage.cache_variables, *storage.measurement_only_settings}
     differing = {}
     for name in dict.fromkeys(
         [*wanted, *_chosen_settings(source, with_cache), *target_trial.settings, *source_trial.settings]

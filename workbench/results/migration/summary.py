@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from workbench.model.units import format_count
-from workbench.results.formatting import join_with_and, rough_bytes, rough_seconds
+from workbench.options.storage.by_table import storage_title
+from workbench.results.formatting import join_with_and, rough_bytes, rough_seconds, truncate_list
 from workbench.results.migration import data_directory, operations
 from workbench.results.migration.plan import MigrationStep
 from workbench.results.migration.scope import MigrationScope
@@ -23,7 +24,7 @@ def describe_changes(migration: MigrationScope) -> Iterator[str]:
         yield (
             f"This changes {migration.fixed_setting}, which takes a new data directory, a dump and a restore."
         )
-    if source.format.engine != target.format.engine and source.server.family == target.server.family:
+    if source.engines != target.engines and source.server.family == target.server.family:
         yield f"This changes the storage engine from {source.engine_title} to {target.engine_title}."
     if migration.lacks_tables and target.server.family == "postgres":
         yield (
@@ -36,10 +37,9 @@ def describe_changes(migration: MigrationScope) -> Iterator[str]:
             "not record the tables."
         )
     elif migration.converted:
-        yield (
-            f"The plan converts {len(migration.converted):,} of "
-            f"{format_count(len(migration.conversions), 'table')} to {target.storage.title}."
-        )
+        count = f"{len(migration.converted):,} of {format_count(len(migration.conversions), 'table')}"
+        where = f": {_describe_targets(migration)}" if target.own_tables else f" to {target.storage.title}"
+        yield f"The plan converts {count}{where}."
     elif not migration.needs_restore and not recompressing_steps(source, target):
         yield "No table is altered."
     if data_directory.changes_filesystem(source, target):
@@ -47,6 +47,14 @@ def describe_changes(migration: MigrationScope) -> Iterator[str]:
     if operations.changes_backup(source, target):
         old, new = map(operations.strategy_title, (source, target))
         yield f"The options of {new} change." if old == new else f"The backups change from {old} to {new}."
+
+
+def _describe_targets(migration: MigrationScope) -> str:
+    """Return a phrase such as "events and logs to Barracuda 8k; users to MyRocks lz4"."""
+    groups: dict[str, list[str]] = {}
+    for title in migration.converted:
+        groups.setdefault(storage_title(migration.target.axes_of(title)), []).append(title)
+    return "; ".join(f"{join_with_and(truncate_list(titles))} to {name}" for name, titles in groups.items())
 
 
 def describe_totals(migration: MigrationScope, steps: list[MigrationStep]) -> Iterator[str]:
@@ -100,7 +108,7 @@ def _describe_effort(migration: MigrationScope) -> Iterator[str]:
 def plan_notes(migration: MigrationScope) -> Iterator[str]:
     """Yield the notes at the end of the plan."""
     source, target = migration.source, migration.target
-    if migration.left_out and migration.converted:
+    if migration.left_out and migration.converted and not target.own_tables:
         yield "The other figures were measured with every table converted."
     elif (
         migration.converted
@@ -129,19 +137,26 @@ def plan_notes(migration: MigrationScope) -> Iterator[str]:
     ]
     if without_primary_key:
         yield f"No online tool can convert a table without a primary key: {', '.join(without_primary_key)}."
-    if target.format.engine == "InnoDB" and migration.converted:
+    if any(target.format_of(title).engine == "InnoDB" for title in migration.converted):
         yield (
             "InnoDB also sorts each index in the temporary folder, which can take the table's uncompressed "
             "size."
         )
-    if "key_block_size" in source.axes | target.axes and migration.converted:
+    if any(
+        "key_block_size" in source.axes_of(title) | target.axes_of(title) for title in migration.converted
+    ):
         yield (
             "After a table is converted away from a key block size, SHOW CREATE TABLE may still print "
             "KEY_BLOCK_SIZE beside each key. That option no longer compresses anything."
         )
     if target.format.is_packed and migration.converted:
         yield "The durations do not include packing the tables."
-    if source.format.engine != target.format.engine and not migration.needs_restore:
+    if len(target.engines) > 1:
+        yield (
+            f"Divide the memory equally between {join_with_and(target.storage.cache_variables)}, as it was "
+            "measured, and check that your backup tool copies the files of every engine."
+        )
+    elif source.engines != target.engines and not migration.needs_restore:
         yield (
             f"Move memory from {source.storage.cache_variable} to {target.storage.cache_variable} as the "
             "tables move, and check that your backup tool copies the new engine's files."

@@ -24,7 +24,7 @@ def conversions_between(source: Deployment, target: Deployment) -> dict[str, Con
     for title, schema in (source.schemas | target.schemas).items():
         unchanged = replace(schema, changed={}, key_collations={})
         before, after = source.schemas.get(title, unchanged), target.schemas.get(title, unchanged)
-        conversions[title] = conversion_class(source.format, target.format, before, after)
+        conversions[title] = conversion_class(source.format_of(title), target.format_of(title), before, after)
     return conversions
 
 
@@ -41,7 +41,7 @@ def is_online(source: Deployment, target: Deployment, title: str, conversion: Co
     measurements = [
         times.get(title)
         for deployment, times in ((source, source.alter_back), (target, target.alter_into))
-        if not deployment.is_plain
+        if not deployment.is_plain(title)
     ]
     if any(timing and not timing.online for timing in measurements):
         return False
@@ -76,22 +76,20 @@ def table_steps(source: Deployment, target: Deployment, titles: list[str]) -> li
 
 def recompressing_steps(source: Deployment, target: Deployment) -> list[MigrationStep]:
     """Return the step that recompresses the data of an engine whose codec is set for the whole server."""
-    target_format, source_format = target.format, source.format
-    if (
-        not target_format.recompress_statement
-        or target_format.engine != source_format.engine
-        or target_format.codec == source_format.codec
-    ):
+    old, new = (
+        next(
+            (one for one in (side.format, *map(side.format_of, side.own_tables)) if one.recompress_statement),
+            None,
+        )
+        for side in (source, target)
+    )
+    if not (old and new and new.recompress_statement) or old.codec == new.codec:
         return []
     explanation = (
         "Run this on every server. It rewrites all tables with the new codec and blocks no writes. It can "
         "need as much free space as the tables take, and its duration was not measured."
     )
-    return [
-        MigrationStep(
-            "Compact the tables", explanation, sql_script([target_format.recompress_statement]), "sql"
-        )
-    ]
+    return [MigrationStep("Compact the tables", explanation, sql_script([new.recompress_statement]), "sql")]
 
 
 def foreign_key_steps(

@@ -10,11 +10,14 @@ from workbench.model.paths import write_user_file
 from workbench.model.records import Run, Trial
 from workbench.model.step_result import StepResult
 from workbench.model.variant import nested_variant
+from workbench.options.storage.by_table import storage_axes
 from workbench.results.advice.advice import Advice, briefing
 from workbench.results.advice.caveats import caveats
 from workbench.results.advice.decision import Candidate
 from workbench.results.advice.trade_offs import trade_offs
 from workbench.results.advice.verdict import nearest_miss
+from workbench.results.projection.table_sizes import tables_of_variant
+from workbench.results.search.outcome import Outcome
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.variant_results import VariantResult
 from workbench.results.statistics.writes import DERIVED, breakdown
@@ -30,6 +33,7 @@ def write(comparison: Comparison, file: Path) -> None:
         **asdict(run, dict_factory=_public_fields),
         "caveats": caveats(comparison),
         "advice": _advice(advice) if advice else None,
+        "recommendation": _recommendation(Outcome(comparison.run)) if run.search and advice else None,
         "variants": [_variant(advice, variant) for variant in comparison.variants] if advice else [],
         "trials": [_trial(trial, run.origin_of(trial)) for trial in run.trials],
     }
@@ -61,6 +65,46 @@ def _advice(advice: Advice) -> dict[str, Any]:
         "conditions": advice.comparison.choices.conditions,
         "currency": advice.projection.production.currency or None,
         "choices": [_choice(advice, candidate) for candidate in advice.candidates],
+    }
+
+
+def _recommendation(outcome: Outcome) -> dict[str, Any]:
+    """Return the result of a search: the confirmed plan or else the baseline, table by table."""
+    evidence, recommended = outcome.evidence, outcome.recommended
+    limits = {}
+    for limit, check in outcome.candidate_of(recommended).checks.items():
+        difference = evidence.comparison.difference(recommended, limit.deciding_figure)
+        limits[limit.figure.key] = {
+            "requirement": limit.requirement,
+            "outcome": check.outcome,
+            "ratio": difference.ratio if difference else None,
+            "interval": difference.interval if difference else None,
+        }
+    own, baseline = map(tables_of_variant, (recommended, evidence.baseline))
+    is_estimated = bool(evidence.decision.projection.factor)
+    tables = {
+        title: storage_axes(option.axes)
+        | {
+            "data_bytes": own[title].data_bytes,
+            "baseline_bytes": baseline[title].data_bytes,
+            "used_bytes": own[title].used_bytes,
+            "baseline_used_bytes": baseline[title].used_bytes,
+            "estimated_bytes": evidence.sizes[recommended][title] if is_estimated else None,
+            "baseline_estimated_bytes": evidence.sizes[evidence.baseline][title] if is_estimated else None,
+            "lost": {
+                other.label: reason
+                for other in evidence.options[1:]
+                if (reason := outcome.why_lost(title, other))
+            },
+        }
+        for title, option in outcome.assignment.items()
+        if title in own
+    }
+    return {
+        "plan": outcome.plan.label if outcome.plan else None,
+        "variant": nested_variant(recommended.axes),
+        "limits": limits,
+        "tables": tables,
     }
 
 

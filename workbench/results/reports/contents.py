@@ -33,7 +33,9 @@ from workbench.results.reports.blocks import (
 from workbench.results.reports.method import differing_defaults, method_blocks
 from workbench.results.reports.migration_plan import migration_blocks
 from workbench.results.reports.query_tables import query_blocks
+from workbench.results.reports.search_tables import search_sections
 from workbench.results.reports.sizes_by_table import sizes_by_table_blocks
+from workbench.results.search.outcome import Outcome
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.variant_results import VariantResult
 
@@ -109,6 +111,8 @@ def _findings(advice: Advice, warnings: list[str]) -> Iterator[Block]:
     """Yield the sections between the first page and the method."""
     comparison, candidates = advice.comparison, choice_tables.ranked_candidates(advice)
     yield from section("Note", Paragraph(comparison.run.note))
+    if comparison.run.search:
+        yield from search_sections(Outcome(comparison.run))
     yield from choice_tables.judgement_section(advice)
     yield from section("Against the limits", *choice_tables.limits_table(advice, candidates))
     yield from section(

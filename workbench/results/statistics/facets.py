@@ -8,7 +8,7 @@ from functools import lru_cache
 from workbench.databases.servers.settings import format_setting, parse_number
 from workbench.experiment.axes import AXES, OPTION_AXES
 from workbench.model.records import PART
-from workbench.model.variant import RESTORE_SETTINGS, SETTINGS, STEP, Value
+from workbench.model.variant import RESTORE_SETTINGS, SETTINGS, STEP, TABLE, Value, key_path
 from workbench.results.statistics.variant_results import VariantResult
 
 UNSET = "not set"
@@ -49,6 +49,7 @@ def facets_of(variants: Sequence[VariantResult]) -> list[Facet]:
 
 @lru_cache(maxsize=4096, typed=True)
 def _format_value(name: str, value: Value) -> str:
+    name = name.rpartition(".")[2] if name.startswith(TABLE) else name
     return " ".join((AXES[name].show(value) if name in AXES else format_setting(value)).split())
 
 
@@ -57,6 +58,9 @@ def _axis_title(name: str) -> str:
         return AXES[name].title
     if name in (*AXES, PART):
         return name.replace("fs_", "filesystem_").replace("_", " ").capitalize()
+    if name.startswith(TABLE):
+        _, table, axis = key_path(name)
+        return f"{AXES[axis].title} of {table}"
     if name.startswith(RESTORE_SETTINGS):
         return f"{name.removeprefix(RESTORE_SETTINGS)}, restoring"
     return name.removeprefix(SETTINGS).removeprefix(STEP).replace(".", " ")

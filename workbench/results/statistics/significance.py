@@ -78,7 +78,7 @@ class Difference:
             if self.value == self.reference:
                 return "±0%"
             return "higher" if self.value > self.reference else "lower"
-        return _format_change(ratio, as_factor=ratio >= 2)
+        return format_change(ratio, as_factor=ratio >= 2)
 
     @property
     def range_text(self) -> str:
@@ -86,7 +86,7 @@ class Difference:
         if not self.interval:
             return ""
         as_factor = (self.ratio or 0) >= 2 or self.interval[1] >= 3
-        low, high = (_format_change(end, as_factor) for end in self.interval)
+        low, high = (format_change(end, as_factor) for end in self.interval)
         return "" if low == high else f"{low} to {high}"
 
     @property
@@ -117,7 +117,8 @@ def exceed_scatter(log_ratios: Sequence[float], scatter: float) -> bool:
     return min(log_ratios) > math.log1p(scatter) or max(log_ratios) < -math.log1p(scatter)
 
 
-def _format_change(ratio: float, as_factor: bool) -> str:
+def format_change(ratio: float, as_factor: bool = False) -> str:
+    """Format a ratio as a change, such as `−46%`, or as a factor, such as `×2.3`."""
     if as_factor:
         return f"×{ratio:.1f}" if ratio < 10 else f"×{ratio:.0f}"
     return f"{ratio - 1:+.0%}".replace("-", "−") if abs(ratio - 1) > 0.005 else "±0%"

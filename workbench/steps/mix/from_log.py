@@ -1,8 +1,7 @@
 """Derives a mix from the shapes of a log, and accounts for everything that it leaves out."""
 
-import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from workbench.datasets.query_logs import grouping
 from workbench.datasets.query_logs.grouping import Shape, Usage
@@ -10,7 +9,7 @@ from workbench.datasets.query_logs.summary import LogSummary, stored_summary
 from workbench.model.dataset import Dataset
 from workbench.model.errors import BadInput
 from workbench.steps.mix.binding import BoundSql, bind
-from workbench.steps.mix.queries import MAX_QUERIES, MixQuery
+from workbench.steps.mix.queries import MAX_QUERIES, MixQuery, numbered, query_name
 from workbench.steps.mix.screening import LeftOut, Omission, screen
 from workbench.steps.support.template import parse
 
@@ -66,7 +65,7 @@ def mix_of(summary: LogSummary, dataset: Dataset, family: str) -> LoggedMix:
     ]
     if not kept:
         raise BadInput(f"log: {summary.title} holds no query of the dataset's tables. {' '.join(omissions)}")
-    queries = _numbered(
+    queries = numbered(
         [
             MixQuery(
                 name, bound.sql, usage.count, bound.shown, _share(usage, total) if total.seconds else None
@@ -102,21 +101,7 @@ def _bind_shape(shape: Shape, log_family: str, family: str, dataset: Dataset) ->
         parse(bound.sql, dataset.tables[0], dataset.tables, family)
     except (BadInput, RecursionError):
         raise LeftOut(Omission.UNREADABLE) from None
-    return f"{verb}-{re.sub(r'[^a-z0-9_]+', '-', subject.lower())[:40]}", bound
-
-
-def _numbered(queries: list[MixQuery]) -> tuple[MixQuery, ...]:
-    """Give the second and later queries of a name a number."""
-    taken: set[str] = set()
-    named = []
-    for query in queries:
-        candidates = (
-            query.name if number == 1 else f"{query.name}-{number}" for number in range(1, MAX_QUERIES + 2)
-        )
-        name = next(name for name in candidates if name.replace("_", "-") not in taken)
-        taken.add(name.replace("_", "-"))
-        named.append(replace(query, name=name))
-    return tuple(named)
+    return query_name(verb, subject), bound
 
 
 def _share(usage: Usage, total: Usage) -> float:

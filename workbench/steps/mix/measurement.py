@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 from workbench.agent.load_generator.event_loop import WorkloadSpec
 from workbench.agent.load_generator.statements import StatementTemplate
-from workbench.agent.load_generator.stats import LoadStats, QueryStats
+from workbench.agent.load_generator.stats import BUCKET_RATIO, LoadStats, QueryStats
 from workbench.databases.servers.base import CLIENT
+from workbench.model.dataset import Dataset
 from workbench.model.errors import Failure
 from workbench.steps.context import TrialContext
 from workbench.steps.mix.queries import MixQuery
 from workbench.steps.support.bind_parameters import bind_parameters
 from workbench.steps.support.meter import EveryStatementFailed
+from workbench.steps.support.sql_text import names_in
+from workbench.steps.support.template import masked
 from workbench.steps.workload import Operation, WorkloadOptions
 from workbench.steps.workload.measurement import WorkloadRun
 from workbench.steps.workload.result import QueryResult, WorkloadResult
@@ -27,8 +30,14 @@ class MixOperation(Operation):
 
     queries: tuple[MixQuery, ...] = ()
     description: tuple[str, ...] = ()
-    """For a mix from a log, what it covers and what was left out."""
+    """For a mix that the user did not write, where it comes from and what was left out."""
     covered_share: float | None = None
+    is_guess: bool = False
+
+    def tables_of(self, query: MixQuery, dataset: Dataset) -> tuple[str, ...]:
+        """Return the titles of the tables that a query names."""
+        names = set(names_in(masked(query.sql, dataset.tables), self.family))
+        return tuple(dataset.title_of(table) for table in dataset.tables if table.name.lower() in names)
 
     @property
     def sql(self) -> str:
@@ -102,9 +111,14 @@ class MixRun(WorkloadRun):
                     counted["error_code"],
                     counted["changed_rows"],
                     found_share,
+                    _total_seconds(counted) / operations if operations else None,
                 )
             )
         return replace(result, queries=tuple(results))
+
+
+def _total_seconds(counted: QueryStats) -> float:
+    return sum(count * BUCKET_RATIO ** (bucket - 0.5) for bucket, count in counted["buckets"])
 
 
 def _latencies(counted: QueryStats) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from workbench.datasets.query_logs.summary import SOURCE
@@ -26,6 +26,25 @@ class MixQuery:
     """For a query from a log, the SQL without any literal, which is all that a report may show."""
     time_share: float | None = None
     """For a query from a log with times, its share of the logged time."""
+
+
+def query_name(verb: str, table: str) -> str:
+    """Return the name of a query that the workbench has derived, such as `select-orders`."""
+    return f"{verb}-{re.sub(r'[^a-z0-9_]+', '-', table.lower())[:40]}"
+
+
+def numbered(queries: list[MixQuery]) -> tuple[MixQuery, ...]:
+    """Give the second and later queries of a name a number."""
+    taken: set[str] = set()
+    named = []
+    for query in queries:
+        candidates = (
+            query.name if number == 1 else f"{query.name}-{number}" for number in range(1, MAX_QUERIES + 2)
+        )
+        name = next(name for name in candidates if name.replace("_", "-") not in taken)
+        taken.add(name.replace("_", "-"))
+        named.append(replace(query, name=name))
+    return tuple(named)
 
 
 def _parse_mix(value: Any) -> Any:

@@ -14,6 +14,7 @@ from workbench.model.errors import Failure, StatementRefused
 from workbench.model.records import AlterTime, TableSchema
 from workbench.model.units import MIB
 from workbench.options.storage import STORAGES, plain_storage
+from workbench.options.storage.by_table import format_of_table
 from workbench.options.storage.conversion import Conversion
 from workbench.options.storage.conversion.mysql import AlterTable
 from workbench.options.storage.conversion.postgres import RewriteValues
@@ -59,7 +60,9 @@ class _Copy(ABC):
         self.context, self.instance = context, context.instance
         self.table, self.stored = table, stored
         self.name = context.dialect.identifier(*stored.names)
-        self.format = context.planned.storage.table_format(context.instance.server, context.planned.variant)
+        self.format = format_of_table(
+            context.instance.server, context.planned.variant, context.dataset.title_of(table)
+        )
 
     @abstractmethod
     def conversions(self) -> list[Conversion]:

@@ -23,7 +23,9 @@ class _Request(NamedTuple):
 class Round:
     """Decides which of several trials may work. None waits for long, because a stop ends each one's work."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, is_timed: bool = True) -> None:
+        """In a round that times nothing, no trial needs the machine to itself."""
+        self._is_timed = is_timed
         self.members = [Turns(self, size) for _ in range(size)]
         self._working = set(self.members)
         self._waiting: dict[Turns, _Request] = {}
@@ -44,7 +46,7 @@ class Round:
                 return
             lowest = min(self._waiting.values())
             due = [other for other, request in self._waiting.items() if request == lowest]
-            for other in [random.choice(due)] if lowest.is_alone else due:
+            for other in [random.choice(due)] if lowest.is_alone and self._is_timed else due:
                 del self._waiting[other]
                 self._working.add(other)
             self._changed.notify_all()

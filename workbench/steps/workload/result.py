@@ -47,6 +47,7 @@ class QueryResult:
     changed_rows: int = 0
     found_share: float | None = None
     """For a query that reads, the share of a few further runs that returned rows."""
+    mean_seconds: float | None = None
 
 
 @dataclass(frozen=True)

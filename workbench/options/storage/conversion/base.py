@@ -28,6 +28,8 @@ class TableFormat:
     """The session variable that bounds that memory for rows in any order, and that checks unique keys."""
     recompress_statement: str | None = None
     """The statement that rewrites all tables with the configured codec, where no ALTER is needed."""
+    has_own_codec: bool = False
+    """Whether the table's codec differs from the one that the server gives to tables by default."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ class RewriteValues(Conversion):
 
     @property
     def is_needed(self) -> bool:
-        return self.source.codec != self.target.codec and bool(self._update or self.storage_change)
+        return bool(self._update or self.storage_change)
 
     @property
     def always_blocks(self) -> bool:
@@ -29,15 +29,20 @@ class RewriteValues(Conversion):
 
     @property
     def storage_change(self) -> list[str]:
-        """The statement that switches compression off or on for new values. It rewrites nothing."""
-        is_off = self.target.codec == "none"
-        if is_off == (self.source.codec == "none") or not self.after.long_columns:
-            return []
-        clauses = (
-            f"ALTER {postgres_identifier(name)} SET STORAGE {'EXTERNAL' if is_off else column.storage}"
-            for name, column in self.after.long_columns.items()
+        """The statement that sets whether and how new values are compressed. It rewrites nothing."""
+        source, target = self.source, self.target
+        is_off = target.codec == "none"
+        old_codec, new_codec = (
+            one.codec if one.has_own_codec and one.codec != "none" else "default" for one in (source, target)
         )
-        return [f"ALTER TABLE ONLY {self.name} {', '.join(clauses)}"]
+        clauses = []
+        for name, column in self.after.long_columns.items():
+            alter = f"ALTER {postgres_identifier(name)} SET"
+            if is_off != (source.codec == "none"):
+                clauses.append(f"{alter} STORAGE {'EXTERNAL' if is_off else column.storage}")
+            if new_codec != old_codec:
+                clauses.append(f"{alter} COMPRESSION {new_codec}")
+        return [f"ALTER TABLE ONLY {self.name} {', '.join(clauses)}"] if clauses else []
 
     def statements(self, online: bool | None) -> list[str]:
         if not self._update:
@@ -79,8 +84,10 @@ class RewriteValues(Conversion):
     def _update(self) -> str | None:
         """The UPDATE of the columns in which either variant held compressed values.
 
-        None if there are none.
+        None if there are none, or if the codec stays.
         """
+        if self.source.codec == self.target.codec:
+            return None
         both = (*self.before.long_columns.items(), *self.after.long_columns.items())
         types = {
             postgres_identifier(name): column.type for name, column in both if column.has_compressed_values

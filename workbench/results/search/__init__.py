@@ -1,0 +1,1 @@
+"""What the trials of a search say about each table and each option, and which plan they recommend."""

@@ -1,0 +1,222 @@
+"""Decides what a search measures next. It is a pure function of the run's trials and of the time left.
+
+The options race by successive halving. Plans are then chosen from that evidence, and confirmed beside the
+baseline in rounds of their own. docs/recommend.md explains the reasons.
+"""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+from workbench.model.records import Run, SearchStage, Status
+from workbench.model.variant import Variant
+from workbench.results.advice.decision import Candidate
+from workbench.results.advice.limits import LimitOutcome
+from workbench.results.search.evidence import Evidence, measured_trials
+from workbench.results.statistics.significance import LEAST_CHANGE
+from workbench.results.statistics.variant_results import VariantResult
+from workbench.runner.search.proposals import Assignment, Proposal, Proposals
+
+_RACE_SHARE = 0.25
+"""The share of the budget after which the race gets no further round."""
+_LEAST_ROUNDS, _MOST_ROUNDS = 4, 60
+"""The rounds without which a plan is seldom confirmed, and after which it is given up."""
+_PLANS_AT_ONCE, _MOST_PLANS = 2, 12
+_LEAST_IMPROVEMENT = 0.01
+"""The share by which a plan must be better than another, to be worth its own trials."""
+_CRITICAL_VALUE = 3.5
+"""About how many standard errors the test of a limit needs after five to ten rounds."""
+_FAR_BEYOND = 0.15
+
+
+class Clock(NamedTuple):
+    """The time that a search has, and what its trials take."""
+
+    budget_seconds: float
+    seconds_left: float
+    """The time until the last round must end."""
+    trial_seconds: float
+    """What one more trial adds to a round."""
+    load_seconds: float
+    """What it takes to load a new plan."""
+
+
+class NextRound(NamedTuple):
+    """The trials that are to run side by side."""
+
+    stage: SearchStage
+    indexes: tuple[int, ...] = ()
+    """The variants that the run has."""
+    new_plans: tuple[Variant, ...] = ()
+
+
+def next_round(run: Run, clock: Clock) -> NextRound | None:
+    """Return the next round of a search that has no trial waiting, or None if the search is over."""
+    first = next((trial for trial in run.trials if trial.status is not Status.SKIPPED), None)
+    of_baseline = [trial for trial in run.trials if first and trial.variant_index == first.variant_index]
+    if (
+        not first
+        or first.status is not Status.DONE
+        or any(one.status is Status.FAILED for one in of_baseline)
+    ):
+        return None
+    strategy = _Strategy(Evidence(run), clock)
+    return strategy.race() or strategy.confirm() or strategy.time_migration()
+
+
+class _Strategy:
+    def __init__(self, evidence: Evidence, clock: Clock) -> None:
+        self._evidence, self._clock, self._decision = evidence, clock, evidence.decision
+        self._proposals = Proposals(evidence)
+        self._candidates = {self._decision.variant_of(one): one for one in self._decision.candidates}
+
+    def race(self) -> NextRound | None:
+        """Run every option that a used table could gain from, and then the better half again and again."""
+        evidence, clock = self._evidence, self._clock
+        if evidence.plans:
+            return None
+        rounds = len(measured_trials(evidence.baseline, SearchStage.RACE))
+        entrants = [option for option in evidence.options[1:] if self._could_help(option)]
+        if unraced := [option for option in entrants if not _has_tried(option, SearchStage.RACE)]:
+            if rounds:
+                return None
+            # With little time, the options that save the most go first, and leave half of it to the plans.
+            unraced.sort(key=lambda option: sum(evidence.sizes[option].values()))
+            return self._round(
+                SearchStage.RACE, unraced[: max(int(clock.seconds_left / 2 / clock.trial_seconds) - 1, 1)]
+            )
+        leading = dict.fromkeys(
+            option
+            for proposal in self._proposals.hopeful
+            if proposal.slack > 0 and proposal.worsening < self._to_beat
+            for title, option in proposal.assignment.items()
+            if option in entrants and evidence.is_used(title)
+        )
+        survivors = list(leading)[: max(math.ceil(len(entrants) / 2**rounds), 2)]
+        trials = sum(trial.stage is SearchStage.RACE for trial in evidence.run.trials) + len(survivors) + 1
+        has_time = trials * clock.trial_seconds <= _RACE_SHARE * clock.budget_seconds
+        has_time &= clock.seconds_left > clock.budget_seconds / 2
+        is_open = rounds <= math.log2(max(len(entrants), 1)) + clock.budget_seconds / 1000
+        return self._round(SearchStage.RACE, survivors) if has_time and is_open else None
+
+    def confirm(self) -> NextRound | None:
+        """Measure the plans that may still win: one that is likely to keep the limits, and a bolder one."""
+        undecided = sorted(filter(self._is_undecided, self._evidence.plans), key=self._worsening_of)
+        promising = [plan for plan in undecided if self._is_promising(plan)]
+        if new_plans := self._new_plans(promising):
+            return NextRound(SearchStage.SCREEN, new_plans=tuple(map(self._proposals.variant_of, new_plans)))
+        members = list(dict.fromkeys([*promising[:1], *promising[-1:]]))
+        members = members or [plan for plan in undecided if self._is_promising(plan, patience=3)][-1:]
+        return self._round(SearchStage.CONFIRM, members) or self._round(SearchStage.CONFIRM, members[-1:])
+
+    def time_migration(self) -> NextRound | None:
+        winner = self._decision.winner
+        if winner in self._evidence.plans and winner and not _has_tried(winner, SearchStage.MIGRATION):
+            return NextRound(SearchStage.MIGRATION, (winner.index,))
+        return None
+
+    def _round(self, stage: SearchStage, variants: list[VariantResult]) -> NextRound | None:
+        """Return a round of these variants and the baseline, if there are any and the time suffices."""
+        if not variants or self._rounds_left(len(variants)) < 1:
+            return None
+        return NextRound(stage, tuple(variant.index for variant in (self._evidence.baseline, *variants)))
+
+    def _rounds_left(self, plans: int, new_plans: int = 0) -> float:
+        clock = self._clock
+        seconds = clock.seconds_left - new_plans * clock.load_seconds
+        return min(seconds / ((plans + 1) * clock.trial_seconds), _MOST_ROUNDS)
+
+    def _could_help(self, option: VariantResult) -> bool:
+        evidence = self._evidence
+        return any(
+            option is evidence.default_for(option) or evidence.is_worth_it(title, option)
+            for title in evidence.tables
+            if evidence.is_used(title) and not evidence.obstacle(title, option)
+        )
+
+    @cached_property
+    def _to_beat(self) -> float:
+        """The worsening of the priority that a plan must stay below."""
+        winner, baseline = self._decision.winner, self._decision.baseline
+        if winner and winner in self._evidence.plans:
+            return self._worsening_of(winner) - _LEAST_IMPROVEMENT
+        breaks_limit = baseline and any(
+            check.excess > 0 and check.value for check in baseline.checks.values()
+        )
+        return math.inf if breaks_limit else -LEAST_CHANGE
+
+    def _worsening_of(self, plan: VariantResult) -> float:
+        return self._prediction_for(plan).worsening
+
+    def _prediction_for(self, plan: VariantResult) -> Proposal:
+        return self._proposals.predict(self._evidence.assignment(plan))
+
+    def _is_undecided(self, plan: VariantResult) -> bool:
+        """Return whether a plan would be the best so far, and has neither won nor shown itself too slow."""
+        candidate, rounds = self._candidates[plan], len(measured_trials(plan))
+        if any(trial.status not in (Status.DONE, Status.CANCELLED) for trial in plan.trials):
+            return False
+        if plan is self._decision.winner:
+            return rounds < _LEAST_ROUNDS and not any(one.scatter for one in self._evidence.figures)
+        if not rounds:
+            return self._worsening_of(plan) < self._to_beat
+        if candidate.disqualification or rounds >= _MOST_ROUNDS:
+            return False
+        excess = max((check.excess for check in candidate.checks.values()), default=0)
+        is_too_slow = excess > (2 * _FAR_BEYOND, _FAR_BEYOND, 0)[min(rounds, 3) - 1]
+        may_be_better = self._worsening_of(plan) < self._to_beat or (
+            rounds < 3 and self._decision.priority.scatter
+        )
+        return bool(may_be_better) and not is_too_slow and not _has_proven_breach(candidate)
+
+    def _is_promising(self, plan: VariantResult, patience: float = 1) -> bool:
+        """Return whether the rounds that are left, times `patience`, should settle the plan's limits."""
+        if len(measured_trials(plan)) < _LEAST_ROUNDS:
+            return True
+        checks = self._candidates[plan].checks.values()
+        needed = [check.repeats for check in checks if check.outcome is LimitOutcome.TOO_CLOSE]
+        return all(0 < rounds <= patience * self._rounds_left(1) for rounds in needed)
+
+    def _new_plans(self, promising: list[VariantResult]) -> list[Assignment]:
+        """Return the plans to add: a likely one until one is confirmed, and a bold one if there is room."""
+        tried = [self._evidence.assignment(plan) for plan in self._evidence.plans]
+        if len(tried) >= _MOST_PLANS or any(not measured_trials(plan) for plan in promising):
+            return []
+        added: list[Proposal] = []
+        bar = min([self._to_beat, *(self._worsening_of(plan) - _LEAST_IMPROVEMENT for plan in promising)])
+        has_winner = self._decision.winner in self._evidence.plans
+        rounds = self._rounds_left(len(promising) + 1, 1)
+        has_likely = any(
+            len(measured_trials(plan)) >= _LEAST_ROUNDS or self._prediction_for(plan).slack > 0
+            for plan in promising
+        )
+        if not (has_winner or has_likely) and rounds >= (_LEAST_ROUNDS if tried else 1):
+            fitting = [
+                one
+                for one in self._proposals.expected
+                if one.slack > 0 and one.worsening < self._to_beat
+                if one.assignment not in tried
+            ]
+            likely = [one for one in fitting if one.slack >= _CRITICAL_VALUE / math.sqrt(rounds)]
+            added += likely[:1] or sorted(fitting, key=lambda one: -one.slack)[:1]
+            bar = min([bar, *(one.worsening - _LEAST_IMPROVEMENT for one in added)])
+        plans = len(promising) + len(added) + 1
+        rounds = self._rounds_left(plans, len(added) + 1)
+        if plans <= _PLANS_AT_ONCE and rounds >= (_LEAST_ROUNDS + 2 if plans > 1 else _LEAST_ROUNDS):
+            added += [
+                one
+                for one in self._proposals.hopeful
+                if one.slack >= _CRITICAL_VALUE / 2 / math.sqrt(rounds) and one.worsening < bar
+                if one.assignment not in tried
+            ][:1]
+        return [one.assignment for one in added]
+
+
+def _has_tried(variant: VariantResult, stage: SearchStage) -> bool:
+    return any(trial.stage is stage for trial in variant.trials)
+
+
+def _has_proven_breach(candidate: Candidate) -> bool:
+    return any(
+        check.outcome is LimitOutcome.BROKEN and check.is_proven for check in candidate.checks.values()
+    )
