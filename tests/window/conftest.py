@@ -5,6 +5,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from workbench_ui.navigation import PageId
 from workbench_ui.window import Window
 
 
@@ -23,6 +24,7 @@ def opened_window(qtbot, workspace):
 @pytest.fixture
 def window(qtbot, workspace):
     with opened_window(qtbot, workspace) as opened:
+        opened.go_to(PageId.DESIGN)
         opened.design.tabs.setCurrentWidget(opened.design.options)
         yield opened
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMenuBar, QWidge
 
 from workbench.experiment.reading import presets
 from workbench.model.paths import Workspace
-from workbench.results.bundle import DEMO, SUFFIX
+from workbench.results.bundle import DEMO, DEMO_SEARCH, SUFFIX
 from workbench_ui import help_dialogs
 from workbench_ui.background_task import BackgroundTask
 from workbench_ui.design.page import DesignPage
@@ -80,6 +80,7 @@ class MenuBar(QMenuBar):
         self._add_action(menu, "&Open…", self._ask_to_open, _Key.Open)
         menu.addMenu(self.recent)
         self._add_action(menu, "Open the &demo", lambda: open_file(DEMO))
+        self._add_action(menu, "Open the demo's sear&ch", lambda: open_file(DEMO_SEARCH))
         menu.addSeparator()
         self._add_action(
             menu, "&Save experiment", partial(self._run_on_design_page, self._design.files.save), _Key.Save
@@ -108,8 +109,9 @@ class MenuBar(QMenuBar):
         self._add_action(menu, "&Find a preset or run", self._find, _Key.Find)
 
     def _fill_view_menu(self, menu: QMenu) -> None:
-        for number, page in enumerate(PageId, 1):
-            self._add_action(menu, f"&{page}", partial(self._window_commands.go_to, page), f"Ctrl+{number}")
+        for number, page in enumerate(PageId):
+            title = "R&ecommend" if page is PageId.RECOMMEND else f"&{page}"  # the R is taken by Run
+            self._add_action(menu, title, partial(self._window_commands.go_to, page), f"Ctrl+{number}")
         menu.addSeparator()
         self._add_action(menu, "&Present", self._window_commands.present, hint="F5")
         self._add_action(menu, "&Full screen", self._toggle_full_screen, "F11")
@@ -220,7 +222,7 @@ class RecentFilesMenu(QMenu):
         self.aboutToShow.connect(self._fill)
 
     def remember(self, file: Path) -> None:
-        if file != DEMO:
+        if file not in (DEMO, DEMO_SEARCH):
             files = dict.fromkeys([str(file.absolute()), *self._files()])
             self._preferences.setValue(_RECENT_FILES_KEY, list(files)[:_MAX_RECENT_FILES])
 

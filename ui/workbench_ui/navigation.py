@@ -1,4 +1,4 @@
-"""The window's four pages, and the side bar that switches between them."""
+"""The window's pages, and the side bar that switches between them."""
 
 from collections.abc import Callable
 from enum import StrEnum
@@ -13,6 +13,7 @@ from workbench_ui.widgets.basics import STRETCH, Button, column, label, row
 class PageId(StrEnum):
     """A page of the window. Its value is the title in the side bar and the View menu."""
 
+    RECOMMEND = "Recommend"
     DESIGN = "Design"
     RUN = "Run"
     COMPARE = "Compare"
@@ -20,6 +21,7 @@ class PageId(StrEnum):
 
 
 _ICONS_AND_HELP = {
+    PageId.RECOMMEND: ("lightbulb-on-outline", "Find the best storage for each of your tables."),
     PageId.DESIGN: ("tune-variant", "Choose what to compare."),
     PageId.RUN: ("chart-bar", "Watch a run, or replay one."),
     PageId.COMPARE: ("scale-balance", "Compare a run's variants, and see which one to choose."),
@@ -35,7 +37,7 @@ class SideBar(QFrame):
     ) -> None:
         super().__init__()
         self.page_buttons: dict[PageId, Button] = {}
-        for number, page in enumerate(PageId, 1):
+        for number, page in enumerate(PageId):
             icon, help = _ICONS_AND_HELP[page]
             button = Button(page.value, f"{help} (Ctrl+{number})", partial(go_to, page), icon, "nav")
             button.setCheckable(True)

@@ -9,13 +9,16 @@ from PySide6.QtCore import QSettings, QSize
 from PySide6.QtGui import QCloseEvent, QIcon
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from workbench.api import recommend
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.plan import make_plan
+from workbench.experiment.search_request import SearchRequest
 from workbench.model.errors import BadInput
 from workbench.model.events import Event, Listener, TrialChanged
 from workbench.model.paths import RESOURCES, Workspace
 from workbench.model.records import Run
-from workbench.results.bundle import DEMO, SUFFIX
+from workbench.results.bundle import DEMO, DEMO_SEARCH, SUFFIX
+from workbench.results.search.last_matrix import last_matrix
 from workbench.results.store import DamagedStore, RunSummary, Store
 from workbench.runner import Controls, execute, resume
 from workbench.runtimes import choose_runtime
@@ -25,6 +28,7 @@ from workbench_ui.design.page import DesignPage
 from workbench_ui.library import LibraryPage
 from workbench_ui.menus import MenuBar, WindowCommands
 from workbench_ui.navigation import PageId, SideBar
+from workbench_ui.recommend.page import RecommendPage
 from workbench_ui.widgets.basics import Button, Notice, column, commit_focused_field, row
 
 if TYPE_CHECKING:
@@ -37,7 +41,7 @@ class _RunInProgress(BadInput):
 
 
 class Window(QWidget):
-    """The main window: the menus, the side bar and the four pages."""
+    """The main window: the menus, the side bar and the pages."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -50,10 +54,12 @@ class Window(QWidget):
         self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
 
         self.task = BackgroundTask(self)
+        self.recommend = RecommendPage(self.task, workspace)
         self.design = DesignPage(workspace)
         self.library = LibraryPage(workspace)
         self._pages = QStackedWidget()
         self.notice = Notice()
+        self._pages.addWidget(self.recommend)
         self._pages.addWidget(self.design)
         self._pages.addWidget(self.library)
         content = column(self.notice, self._pages)
@@ -75,12 +81,17 @@ class Window(QWidget):
 
         self._closing = False
         self._page = PageId.DESIGN
+        self._has_own_experiments = False
         self._last_error: BaseException | None = None
         self._run_id: int | None = None
         """The run that the Run and Compare pages show. None stands for the latest run."""
+        self.recommend.form.submitted.connect(self._start_search)
+        self.recommend.form.demo_requested.connect(partial(self._open_bundle, DEMO_SEARCH))
+        self.recommend.file_dropped.connect(self.open_file)
+        self.recommend.run_requested.connect(self._act_on_search)
         self.design.run_requested.connect(self._start_run)
         self.library.file_used.connect(self.menus.recent.remember)
-        self.library.open_requested.connect(self.open_run)
+        self.library.open_requested.connect(self._open_run_or_search)
         self.library.replay_requested.connect(self._replay)
         self.library.resume_requested.connect(self._resume)
         self.library.run_again_requested.connect(self._edit_experiment_of)
@@ -96,6 +107,9 @@ class Window(QWidget):
             self.library.refresh()
         except DamagedStore as error:  # an experiment can still be designed and saved
             self.show_error(error)
+        else:
+            if not (self._has_own_experiments or self.design.autosave.has_draft):
+                self.go_to(PageId.RECOMMEND)
 
     # These two pages are built when they are first needed, so that the window opens sooner.
     @cached_property
@@ -114,6 +128,7 @@ class Window(QWidget):
         self._pages.addWidget(page := ComparePage(self._workspace))
         page.repeats_requested.connect(self._resume)
         page.demo_requested.connect(self._open_bundle)
+        page.tables.experiment_requested.connect(self._edit_experiment_of)
         return page
 
     def go_to(self, page: PageId) -> None:
@@ -179,6 +194,8 @@ class Window(QWidget):
 
     def _widget_of(self, page: PageId) -> QWidget:
         match page:
+            case PageId.RECOMMEND:
+                return self.recommend
             case PageId.DESIGN:
                 return self.design
             case PageId.RUN:
@@ -209,21 +226,55 @@ class Window(QWidget):
             runtime = choose_runtime(runtime_choice)
             return execute(make_plan(experiment, runtime, self._workspace), runtime, listener, controls)
 
-        self._start(experiment.name, None, work)
+        self._start(experiment.name, None, work, bool(experiment.search))
+
+    def _start_search(self, request: SearchRequest) -> None:
+        def work(listener: Listener, controls: Controls) -> Run:
+            return recommend(request, listener, controls=controls, workspace=self._workspace)
+
+        self._start("Recommend", None, work, is_search=True)
 
     def _resume(self, run_id: int, added_repeats: int = 0) -> None:
         work = partial(resume, run_id, self._workspace, added_repeats=added_repeats)
         with Store(self._workspace) as store:
-            self._start(store.run(run_id).name, run_id, work)
+            run = store.run_without_trials(run_id)
+        self._start(run.name, run_id, work, bool(run.search))
 
-    def _start(self, name: str, resumed_id: int | None, work: Callable[[Listener, Controls], Run]) -> None:
+    def _start(
+        self, name: str, resumed_id: int | None, work: Callable[[Listener, Controls], Run], is_search: bool
+    ) -> None:
         if self.task.busy:
             raise _RunInProgress("Another run is in progress. Wait for it to end, or stop it.")
         self._run_id = resumed_id
         self.run_page.begin(name)
+        if is_search:
+            self.recommend.show_search().begin()
         self.task.start(work)
         self.design.set_running(True)
-        self.go_to(PageId.RUN)
+        self.go_to(PageId.RECOMMEND if is_search else PageId.RUN)
+
+    def _act_on_search(self, action: str, run: Run) -> None:
+        if action == "resume":
+            self._resume(run.id)
+        elif action == "edit":
+            self._edit_experiment_of(run, last_matrix(run))
+        else:
+            self.open_run(run.id)
+            self.compare.tabs.setCurrentWidget(self.compare.advice)
+
+    def _show_search(self, run_id: int) -> bool:
+        """Show a run on the Recommend page if it is a search and that page is free. Return whether it was."""
+        self._run_id = run_id
+        run = self._stored_run(brief=True)
+        if not (run and run.search and run.has_figures) or self.recommend.search.is_live:
+            return False
+        self.recommend.show_search().show_stored(run)
+        self.go_to(PageId.RECOMMEND)
+        return True
+
+    def _open_run_or_search(self, run_id: int) -> None:
+        if not self._show_search(run_id):
+            self.open_run(run_id)
 
     def _on_events(self, events: list[Event]) -> None:
         if any(isinstance(event, TrialChanged) and not event.trial.status.is_open for event in events):
@@ -248,21 +299,24 @@ class Window(QWidget):
     def _replay(self, run_id: int) -> None:
         self._run_id = run_id
         self.notice.show_text("")
-        if run := self._stored_run():
+        if self._show_search(run_id):
+            self.recommend.search.replay()
+        elif run := self._stored_run():
             self.run_page.show_stored(run)
             self._show_page(PageId.RUN)
             self.run_page.replay()
 
-    def _edit_experiment_of(self, run: Run) -> None:
-        self.design.files.start_from(run.experiment, Path(run.source).absolute())
+    def _edit_experiment_of(self, run: Run, text: str = "") -> None:
+        self.design.files.start_from(text or run.experiment, Path(run.source).absolute())
         self.design.tabs.setCurrentWidget(self.design.options)
         self.go_to(PageId.DESIGN)
 
     def _open_bundle(self, file: Path = DEMO) -> None:
-        self.open_run(self.library.add_bundle(file))
+        self._open_run_or_search(self.library.add_bundle(file))
 
     def _on_runs_listed(self, summaries: list[RunSummary]) -> None:
         self.design.set_past_runs([summary for summary in summaries if not summary.run.imported])
+        self._has_own_experiments = any(not (one.run.imported or one.run.search) for one in summaries)
         if all(summary.run.id != self._run_id for summary in summaries):
             self._run_id = None
 

@@ -46,7 +46,7 @@ class TerminalProgress(Progress):
         match event:
             case events.RunChanged(run):
                 if run.sql and self._run and not self._run.sql:
-                    print_sql(run.sql)
+                    _print_work(run)
                 added = run.trials[len(self._run.trials) :] if self._run else ()
                 self._run = run
                 for trial in () if run.precision or run.search else added:
@@ -163,3 +163,11 @@ def _step_line(run: Run, trial: Trial, step: StepResult) -> str:
     )
     subject = f"{trial.label}, {step.name}" if step.name in run.kinds else trial.label
     return f"{subject}: {step.not_applicable or shown or NOT_MEASURED}"
+
+
+def _print_work(run: Run) -> None:
+    """Print the steps' SQL. A search prints only where its mix comes from, and its report has the rest."""
+    if not run.search:
+        print_sql(run.sql)
+    for mix in run.mixes.values() if run.search else ():
+        stdout.print(" ".join(mix.description))

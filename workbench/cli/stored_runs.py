@@ -25,7 +25,7 @@ from workbench.experiment.axes import parse_condition
 from workbench.model.errors import BadInput
 from workbench.model.paths import Workspace
 from workbench.options.backups.old_scripts import correct_old_script
-from workbench.results.bundle import DEMO, SUFFIX, add_bundle, export_bundle, import_bundle
+from workbench.results.bundle import DEMO, DEMO_SEARCH, SUFFIX, add_bundle, export_bundle, import_bundle
 from workbench.results.combining import combine_runs
 from workbench.results.reports import FORMATS
 from workbench.results.statistics.comparison import Comparison
@@ -132,11 +132,12 @@ def import_(
 def demo(workspace: WorkspaceFolder = None) -> None:
     """Open a recorded run in the window or, without a display, print its results."""
     with Store(located := Workspace.locate(workspace)) as store:
-        run = import_bundle(store, DEMO)
+        search, run = import_bundle(store, DEMO_SEARCH), import_bundle(store, DEMO)
     os.environ["WORKBENCH_WORKSPACE"] = str(located.folder)
     exec_window_if_possible(run.id)
     print_results(Comparison.of(run))
     stdout.print(f"For a report: workbench report {run.id} -o report.html")
+    stdout.print(f"For the recorded search: workbench advise {search.id}")
 
 
 def _comparison(

@@ -32,7 +32,7 @@ from workbench.steps.guessed_mix import GuessedMix
 from workbench.steps.workload.result import SPEED_FIGURES
 
 T = TypeVar("T")
-WORKLOAD = "app"
+WORKLOAD = "queries"
 """The name of the step that runs the user's traffic."""
 DEFAULT_LIMITS = {"throughput": "20%"}
 LEAST_BUDGET_SECONDS = 60

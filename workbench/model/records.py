@@ -294,6 +294,8 @@ class SearchFacts:
     may_change: tuple[str, ...] = ()
     seconds: float = 0
     """The time that the search has taken, without installations and pauses."""
+    is_out_of_time: bool = False
+    """Whether the search ended with its budget, while it still had plans to try or to confirm."""
 
 
 PART = "run"
@@ -354,6 +356,11 @@ class Run:
     @property
     def has_figures(self) -> bool:
         return any(trial.steps and trial.status is not Status.SKIPPED for trial in self.trials)
+
+    @property
+    def has_variants(self) -> bool:
+        """Whether any variant was not skipped."""
+        return any(trial.status is not Status.SKIPPED for trial in self.trials)
 
     def is_plan(self, variant_index: int) -> bool:
         """Return whether the variant is one that a search has put together."""

@@ -28,7 +28,7 @@ from workbench.results.store import DamagedStore, Store
 
 FORMAT = 2
 SUFFIX = ".workbench"
-DEMO = RESOURCES / f"demo{SUFFIX}"
+DEMO, DEMO_SEARCH = RESOURCES / f"demo{SUFFIX}", RESOURCES / f"demo-search{SUFFIX}"
 MAX_UNPACKED_BYTES = GIB
 MAX_MEMBERS = 200_000
 _MAX_DIRECTORY_BYTES = 32 * MIB

@@ -62,7 +62,9 @@ class Replay:
             current, status=Status.RUNNING, reason=None, seconds=None, steps=current.steps[:steps_done]
         )
         later = (
-            trial if trial.status is Status.SKIPPED else trial.reset() for trial in trials[position + 1 :]
+            trial if trial.status is Status.SKIPPED else trial.reset()
+            for trial in trials[position + 1 :]
+            if not trial.stage or trial.round == current.round  # a search had not planned its later rounds
         )
         return replace(
             self.run, status=Status.RUNNING, reason=None, trials=(*trials[:position], running, *later)

@@ -13,6 +13,7 @@ from workbench.steps.transactions import Insert, PointSelect, RowUpdate, rows_fr
 from workbench.steps.workload import Operation, WorkloadOptions
 
 _MOST_TABLES, _LEAST_SHARE_OF_BYTES = 8, 0.01
+_LEAST_SHARE_OF_USE = 0.03
 _RANGE_ROWS = 20
 _WEIGHTS = {"select": 60, "range": 15, "update": 15, "insert": 10}
 GUESS = (
@@ -36,7 +37,12 @@ class GuessedMix(Query):
         least_bytes = _LEAST_SHARE_OF_BYTES * sum(table.logical_bytes for table in keyed)
         if not (tables := [table for table in keyed if table.logical_bytes >= least_bytes] or keyed):
             raise NotApplicable("No table has a key.")
-        queries = [query for table in tables[:_MOST_TABLES] for query in _queries_of(table, dataset, dialect)]
+        least_rows = _LEAST_SHARE_OF_USE * sum(table.rows for table in tables)
+        queries = [
+            replace(query, weight=query.weight * max(table.rows, least_rows))
+            for table in tables[:_MOST_TABLES]
+            for query in _queries_of(table, dataset, dialect)
+        ]
         mix = self.plan_mix(numbered(queries), dataset, options, dialect)
         return replace(mix, description=(GUESS,), is_guess=True)
 
@@ -54,4 +60,4 @@ def _queries_of(table: Table, dataset: Dataset, dialect: Dialect) -> Iterator[Mi
     for verb, found in statements.items():
         if found:  # all queries share one session, whose database need not be this table's
             sql = found[0] if full_name in found[0] else found[0].replace(short_name, full_name, 1)
-            yield MixQuery(query_name(verb, table.name), sql, _WEIGHTS[verb] * table.rows)
+            yield MixQuery(query_name(verb, table.name), sql, _WEIGHTS[verb])

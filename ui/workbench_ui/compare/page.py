@@ -126,6 +126,7 @@ class ComparePage(QWidget):
                 self.tabs.setTabVisible(self.tabs.indexOf(self.tables), self.tables.suits(comparison))
                 self.tabs.setTabVisible(self.tabs.indexOf(self.queries), bool(run.mixes))
             self.view_state.open(comparison)
+            self.repeats_button.setVisible(not run.search)
             self.repeats_button.setEnabled(not (reason := why_not_resume(run)))
             self.repeats_button.setToolTip(tooltip_html(reason or _REPEATS_HELP))
 

@@ -1,5 +1,6 @@
 """The Plan, Tables and Queries tabs, which show sections of the report as documents."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -13,8 +14,10 @@ from workbench.results.reports.sizes_by_table import (
     sizes_table,
     table_figures,
 )
+from workbench.results.search.last_matrix import experiment_with
 from workbench.results.statistics.comparison import Comparison
 from workbench.steps.workload.result import SPEED_FIGURES
+from workbench_ui.compare.table_storage_dialog import TableStorageDialog, combinable_variants
 from workbench_ui.compare.view_state import ViewState
 from workbench_ui.widgets.basics import STRETCH, Button, column, label, row, with_stretch
 from workbench_ui.widgets.dropdown import Dropdown
@@ -59,6 +62,9 @@ class PlanTab(QWidget):
 class TablesTab(QWidget):
     """The size of each table under each choice."""
 
+    experiment_requested = Signal(object, str)
+    """Carries the run, and the text of an experiment that was derived from it."""
+
     def __init__(self, view_state: ViewState) -> None:
         super().__init__()
         self._view_state = view_state
@@ -67,7 +73,15 @@ class TablesTab(QWidget):
         self.document = ReportView(
             "Sizes by table", "None of the variants that are shown has sizes by table."
         )
-        choices = with_stretch(row(label("Figure", "muted"), self.figure, self._help), self._help)
+        self.combine_button = Button(
+            "A storage for each table…",
+            "Give each table one of these storages, and open that as an experiment.",
+            self._combine,
+            "table-edit",
+        )
+        choices = with_stretch(
+            row(label("Figure", "muted"), self.figure, self._help, self.combine_button), self._help
+        )
         self.setLayout(column(choices, self.document, spacing=10))
 
     @staticmethod
@@ -87,6 +101,19 @@ class TablesTab(QWidget):
             note = f"These are {MAX_CHOICES} of {len(candidates):,} choices. Select others to see them."
             blocks.append(Paragraph(note, "muted"))
         self.document.show_blocks(blocks)
+        comparison = advice.comparison
+        self.combine_button.setVisible(
+            not comparison.run.parts
+            and len(tables_of_variant(comparison.baseline)) > 1 < len(combinable_variants(comparison))
+        )
+
+    def _combine(self) -> None:
+        comparison = self._view_state.comparison
+        dialog = TableStorageDialog(self, comparison)
+        if dialog.exec():
+            text = experiment_with(comparison.run, [comparison.baseline.axes, dialog.variant])
+            self.experiment_requested.emit(comparison.run, text)
+        dialog.deleteLater()
 
 
 class QueriesTab(QWidget):

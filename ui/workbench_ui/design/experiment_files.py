@@ -102,6 +102,10 @@ class Autosave(QObject):
         self._timer.timeout.connect(self.flush)
         editor.changed.connect(self._schedule)
 
+    @property
+    def has_draft(self) -> bool:
+        return self._file.exists()
+
     def restore(self) -> bool:
         """Load the stored draft into the editor, and return whether there was one."""
         try:

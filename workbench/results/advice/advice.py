@@ -128,7 +128,7 @@ def _table_note(advice: Advice, rows: list[TradeOff]) -> str:
     if any(row.figure.is_estimate for row in rows):
         notes.append("≈ marks an estimate for production; the other figures were measured.")
     if any(row.range_text for row in rows):
-        notes.append("A range holds the true change with 95% confidence.")
+        notes.append(f"A range holds the true change with {advice.comparison.confidence} confidence.")
     if any(row.differs_from_medians for row in rows):
         notes.append("Changes and limits compare pairs of trials, so they can differ from the two columns.")
     if any(row.conditions for row in rows):

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from workbench.model.records import DatasetFacts, Run, Status, Trial
+from workbench.model.records import DatasetFacts, Run, SearchStage, Status, Trial
 from workbench.model.step_result import StepResult
 from workbench.model.units import MIB, format_count
 from workbench.results.advice.disk_warnings import disk_warnings, probe_location
@@ -41,7 +41,8 @@ def caveats(comparison: Comparison) -> list[str]:
     """Return every warning about the variants that are shown."""
     warnings = further_caveats(comparison)
     trials = comparison.shown_run.trials
-    if any(trial.status is Status.DONE for trial in trials) and all(trial.repeat == 1 for trial in trials):
+    is_unrepeated = all(trial.repeat == 1 and not trial.stage for trial in trials)
+    if any(trial.status is Status.DONE for trial in trials) and is_unrepeated:
         warnings.append(RAN_ONCE)
     return warnings
 
@@ -50,6 +51,8 @@ def further_caveats(comparison: Comparison) -> list[str]:
     """Return the warnings to show after a briefing, which already says if each variant ran only once."""
     run = comparison.shown_run
     measured = [variant for variant in comparison.charted if any(trial.steps for trial in variant.trials)]
+    if run.search:  # an option's warnings say nothing about the plans
+        measured = [one for one in measured if one is comparison.baseline or run.is_plan(one.index)]
     labels_by_warning: dict[str, dict[int, str]] = defaultdict(dict)
     for variant in measured:
         for text in _variant_caveats(variant, comparison):
@@ -128,7 +131,7 @@ def _join_labels(labels: list[str]) -> str:
 
 def _variant_caveats(variant: VariantResult, comparison: Comparison) -> Iterator[str]:
     for trial in variant.trials:
-        if trial.steps:
+        if trial.steps and trial.stage not in (SearchStage.SCREEN, SearchStage.MIGRATION):
             yield from _trial_caveats(trial)
         cores = int(comparison.run.machine_of(trial).get("cores", 0))
         if any((step.foreign_cores or 0) > max(_BUSY_CORES, _BUSY_SHARE * cores) for step in trial.steps):
@@ -152,7 +155,7 @@ def _variant_caveats(variant: VariantResult, comparison: Comparison) -> Iterator
             "them under choose instead."
         )
     # A run with a precision adds the repeats by itself, and its intervals show what an outlier costs.
-    for figure in () if comparison.run.precision else comparison.figures:
+    for figure in () if comparison.run.budget_seconds else comparison.figures:
         if figure.charted and (spread := variant.spread(figure)) and spread.outliers:
             yield (
                 f"In one repeat, the {figure.phrase} lies far from the others. That outlier was kept. Add "
@@ -175,7 +178,7 @@ def _trial_caveats(trial: Trial) -> Iterator[str]:
         and max(load.file_bytes or 0, load.logical_bytes or 0) <= trial.cache_bytes
     ):
         yield "The data fits in the cache, which hides what compression costs. Lower cache, or add rows."
-    if load and load.written_bytes is None:
+    if load and load.written_bytes is None and load.seconds is not None:
         yield (
             "Bytes written are not measured, because the server's own count is missing or misleading on this "
             'kernel or disk. Set filesystem = "ext4" to count at a device.'

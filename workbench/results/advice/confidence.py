@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from workbench.model.figure import SCATTER_OF_TIMES
-from workbench.model.records import Status
-from workbench.model.units import format_count
+from workbench.model.records import SearchStage, Status
+from workbench.model.units import format_count, format_duration
+from workbench.model.variant import table_axes
 from workbench.results.advice.decision import Candidate, Decision
 from workbench.results.advice.limits import LimitOutcome
 from workbench.results.advice.precision import describe_precision
@@ -19,7 +20,10 @@ def confidence(decision: Decision, recommendation: Recommendation) -> list[str]:
     """Return short paragraphs on the repeats, the limits, close rivals, the page cache and the data."""
     comparison, subject = decision.comparison, recommendation.subject
     paragraphs = (
-        [_describe_repeats(comparison), *(_describe_significance(decision, subject) if subject else ())],
+        [
+            _describe_search(decision, subject) or _describe_repeats(comparison),
+            *(_describe_significance(decision, subject) if subject else ()),
+        ],
         _describe_limits(decision, subject) if subject and decision.limits else (),
         [describe_precision(comparison)],
         _describe_rivals(decision, subject) if subject and recommendation.action is Action.CHANGE else (),
@@ -27,6 +31,30 @@ def confidence(decision: Decision, recommendation: Recommendation) -> list[str]:
         _describe_data(decision),
     )
     return [text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))]
+
+
+def _describe_search(decision: Decision, subject: Candidate | None) -> str:
+    """Return how a search has measured its plan and how it ended, or nothing for any other run."""
+    run = decision.comparison.run
+    if not (search := run.search):
+        return ""
+    sentences = [f"The search took {format_duration(search.seconds)}."]
+    if subject:
+        trials = decision.variant_of(subject).trials
+        rounds = sum(trial.stage is SearchStage.CONFIRM and trial.status is Status.DONE for trial in trials)
+        sentences.append(
+            f"After {subject.label} was chosen, it ran beside the baseline on fresh servers in "
+            f"{format_count(rounds, 'round')}."
+        )
+        used = {title for mix in run.mixes.values() for titles in mix.tables.values() for title in titles}
+        if used and (unused := [title for title in table_axes(subject.choice.axes) if title not in used]):
+            sentences.append(
+                f"No query of the mix uses {join_with_and(truncate_list(unused, 5))}, so check any work of "
+                "yours on these tables before you convert them."
+            )
+    if search.is_out_of_time:
+        sentences.append("With more time, the search might find a better plan.")
+    return " ".join(sentences)
 
 
 def _describe_repeats(comparison: Comparison) -> str:
@@ -108,6 +136,8 @@ def _describe_data(decision: Decision) -> Iterator[str]:
     if projection.factor:
         times = rough_number(projection.factor)
         yield f"Figures for production are estimates for {times} times the measured data."
+    if any(mix.is_guess for mix in run.mixes.values()):
+        yield "The queries are a guess, because there was no query log."
     if projection.dataset and projection.dataset.generated:
         yield "The data was generated, and yours may compress differently."
     if failed := sum(trial.status is Status.FAILED for trial in run.trials):

@@ -15,15 +15,9 @@ from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.confidence_sequence import PooledNoise, confidence_interval, values_needed
 from workbench.results.statistics.difference_test import paired_series
 from workbench.results.statistics.pairing import log_ratio
-from workbench.results.statistics.significance import exceed_scatter
+from workbench.results.statistics.significance import RISK_OF_LIMITS, exceed_scatter
 from workbench.results.statistics.variant_results import Spread, VariantResult
 
-_RISK = 0.1
-"""The two-sided risk, which gives a 5% risk of ever reporting a broken limit as kept.
-
-It is not divided among the variants. A choice must keep a limit under all conditions, so more comparisons
-only make it harder to pass.
-"""
 _FIRST_USEFUL_REPEATS, _MOST_USEFUL_REPEATS = 4, 20
 _LARGE_GAP = 0.2  # if a larger gap is too close to call, the finding also gives the repeats' range
 
@@ -78,7 +72,7 @@ class _Distances(NamedTuple):
         """Whether the confidence interval lies on one side of the bound. A size needs no test."""
         if not self.scatter:
             return min(self.values) >= 0 or max(self.values) <= 0
-        return confidence_interval(self.values, _RISK, self.noise).including(self.centre).excludes(0)
+        return confidence_interval(self.values, RISK_OF_LIMITS, self.noise).including(self.centre).excludes(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,7 +240,7 @@ def _remedy_for_close_call(distances: _Distances, has_outlier: bool) -> tuple[st
         runs, more = "One run" if done == 1 else "Two runs", _FIRST_USEFUL_REPEATS - done
         return f"{runs} cannot tell. Add {more} repeats to see how much the figure varies.", more
     most = done + _MOST_USEFUL_REPEATS
-    needed = values_needed(distances.values, _RISK, distances.noise, abs(distances.centre), most)
+    needed = values_needed(distances.values, RISK_OF_LIMITS, distances.noise, abs(distances.centre), most)
     if has_outlier and done < _MOST_USEFUL_REPEATS / 2 and not 0 < needed <= 2 * done:
         return f"One repeat lies far from the others. Add {done} repeats, so that it counts for less.", done
     if not needed:

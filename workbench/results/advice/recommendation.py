@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
+from workbench.model.records import Run, Status
+from workbench.model.units import format_count
+from workbench.model.variant import table_axes, without_tables
 from workbench.results.advice.decision import Candidate, Decision
 from workbench.results.advice.limits import LimitOutcome
 from workbench.results.advice.verdict import better_but_too_close, nearest_miss
@@ -35,6 +38,13 @@ class Recommendation(NamedTuple):
 def recommend(decision: Decision) -> Recommendation:
     """Return the recommendation that follows from a decision."""
     chosen, baseline = decision.chosen, decision.baseline
+    run = decision.comparison.run
+    if (
+        run.search
+        and chosen in (None, baseline)
+        and all(one.disqualification for one in _alternatives(decision))
+    ):
+        return _recommend_without_plan(decision)
     if baseline and decision.candidates == [baseline]:
         return Recommendation(Action.NOT_COMPARED, _describe_only_choice(decision, baseline))
     if chosen and chosen is not baseline:
@@ -59,12 +69,20 @@ def recommend(decision: Decision) -> Recommendation:
 
 def next_step(decision: Decision, recommendation: Recommendation, plan: MigrationPlan | None) -> str:
     """Return what the reader should do next, in one or two sentences."""
-    if decision.comparison.run.status.is_open:
+    if (run := decision.comparison.run).status.is_open:
         return "Wait until the run has finished, because the decision may still change."
     action, _, subject = recommendation
     nearest = subject or nearest_miss(decision)
     if action is Action.CHANGE and subject:
         return _adoption_step(decision, subject, plan)
+    if run.search and (_is_unfinished(run) or action is Action.TOO_CLOSE):
+        return (
+            "Resume the search, to give it more time."
+            if _is_unfinished(run)
+            else "Relax the limit a little, or keep the tables as they are."
+        )
+    if run.search and not subject:
+        return "Nothing needs to change." if action is Action.STAY else "Relax the limits, and search again."
     if action is Action.NOT_COMPARED:
         if len(decision.comparison.choices.all) > 1:
             return "Show the run's other choices too, to compare them."
@@ -82,7 +100,7 @@ def next_step(decision: Decision, recommendation: Recommendation, plan: Migratio
     ):
         return "Fix what made the choices fail or ruled them out, and run the experiment again."
     if subject and _may_still_win(decision, subject):
-        more = "Resume the run" if decision.comparison.run.precision else "Add repeats"
+        more = "Resume the run" if run.budget_seconds else "Add repeats"
         return f"{more} before you rule out {subject.label}, because it may still turn out to be better."
     if decision.comparison.is_single_run:
         return "Nothing needs to change. Add repeats if a small difference would matter."
@@ -103,6 +121,32 @@ def favoured_by_page_cache(*pair: Candidate) -> Candidate | None:
     return favoured[0] if len(favoured) == 1 else None
 
 
+def _is_unfinished(run: Run) -> bool:
+    """Return whether a search was stopped, or had work left at the end of its budget."""
+    return bool(run.search and run.search.is_out_of_time) or run.status not in (Status.DONE, Status.FAILED)
+
+
+def _recommend_without_plan(decision: Decision) -> Recommendation:
+    """Return the recommendation of a search in which no plan has been measured."""
+    run, baseline = decision.comparison.run, decision.baseline
+    if run.status.is_open:
+        return Recommendation(Action.NOT_COMPARED, "No plan has been measured yet.")
+    if _is_unfinished(run) or not baseline or baseline.has_failed:
+        return Recommendation(
+            Action.NOT_COMPARED, "Change nothing for now: the search ended before it had measured a plan."
+        )
+    if baseline.outcome is LimitOutcome.BROKEN:
+        sentence = (
+            f"No plan qualifies: no combination of the options is likely to keep {_name_limits(baseline)}."
+        )
+        return Recommendation(Action.NONE_QUALIFIES, sentence)
+    within = " within the limits" if decision.limits else ""
+    sentence = (
+        f"Change nothing: no combination of the options gains enough in {decision.priority.phrase}{within}."
+    )
+    return Recommendation(Action.STAY, sentence)
+
+
 def _describe_only_choice(decision: Decision, only: Candidate) -> str:
     verb = "is shown" if len(decision.comparison.choices.all) > 1 else "was run"
     sentence = f"Only {only.label} {verb}, so there is nothing to choose between"
@@ -119,6 +163,14 @@ def _describe_change(decision: Decision, chosen: Candidate) -> str:
     figure, baseline = decision.deciding_figure, decision.comparison.baseline_choice
     differences = list(decision.differences(chosen, baseline, figure).values())
     opening = f"Move from {baseline.label} to {chosen.label}, which"
+    run, dataset = decision.comparison.run, decision.projection.dataset
+    if (
+        run.search
+        and dataset
+        and without_tables(chosen.choice.axes) | {"label": ""} == baseline.axes | {"label": ""}
+    ):
+        converted = f"{len(table_axes(chosen.choice.axes)):,} of {format_count(dataset.tables, 'table')}"
+        opening = f"Follow {chosen.label}, which converts {converted},"
     keeps = f" and keeps {'every' if len(decision.limits) > 1 else 'the'} limit" if decision.limits else ""
     clear = [difference for difference in differences if difference.is_convincing(figure.scatter)]
     if {difference.is_better for difference in clear} == {True}:
@@ -132,6 +184,7 @@ def _describe_change(decision: Decision, chosen: Candidate) -> str:
             f"Of the choices that were selected, take {chosen.label}, which leads in {figure.phrase}{keeps}."
         )
     if baseline_candidate.outcome is LimitOutcome.BROKEN:
+        opening += " and" if opening.endswith(",") else ""
         return f"{opening} keeps {_name_limits(baseline_candidate)} that {baseline.label} breaks."
     problem = (
         "may break a limit" if baseline_candidate.outcome is LimitOutcome.TOO_CLOSE else "could not be judged"
@@ -230,6 +283,8 @@ def _adoption_step(decision: Decision, chosen: Candidate, plan: MigrationPlan | 
         checks.append("with more repeats")
     if decision.baseline and favoured_by_page_cache(chosen, decision.baseline) is chosen:
         checks.append("with a limit on the server's memory")
+    if any(mix.is_guess for mix in comparison.run.mixes.values()):
+        checks.append("with a log of your queries")
     if dataset and dataset.generated:
         checks.append("on your own data")
     adopt = (

@@ -3,7 +3,7 @@
 from functools import partial
 
 from workbench.results.advice.advice import Advice
-from workbench.results.advice.decision import Candidate
+from workbench.results.advice.decision import ONLY_AN_OPTION, Candidate
 from workbench.results.advice.limits import LimitOutcome
 from workbench.results.advice.recommendation import Action
 from workbench.results.advice.verdict import format_value_range
@@ -47,6 +47,8 @@ def _note(advice: Advice, candidate: Candidate) -> tuple[str, str]:
         return text, "good"
     if candidate is advice.baseline:
         return "baseline", "muted"
+    if candidate.disqualification == ONLY_AN_OPTION:
+        return "on every table", "muted"
     return _OUTCOME_NOTES.get(candidate.outcome, ("keeps the limits" if advice.limits else "", "muted"))
 
 

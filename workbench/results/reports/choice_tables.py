@@ -46,12 +46,14 @@ def ranked_candidates(decision: Decision) -> list[Candidate]:
 def ruled_out_candidates(decision: Decision) -> list[Candidate]:
     """Return the choices that cannot be recommended.
 
-    Those that failed altogether are left to `unfinished_table`.
+    Those that failed altogether are left to `unfinished_table`, and a search's to its own sections.
     """
     return [
         candidate
         for candidate in ranked_candidates(decision)
-        if candidate not in decision.ranking and not candidate.has_failed
+        if candidate not in decision.ranking
+        and not candidate.has_failed
+        and not decision.comparison.run.search
     ]
 
 

@@ -38,12 +38,22 @@ _ROUNDS = (
     "random order. Workloads that only read alternated in slices of about 50 ms. Each ratio is the median of "
     "the ratios within the rounds, so it can differ slightly from the ratio of the two medians."
 )
+_SEARCH = (
+    "This run was a search. It loaded every option once for the tables' sizes, and ran the queries on the "
+    "options that could help. The time that each query gained or lost gave an estimate for each table, from "
+    "which the plans were put together. Each plan then ran beside the baseline on fresh servers, which began "
+    "from copies of the loaded files. Only those later rounds decide whether a plan keeps the limits. In a "
+    "search the intervals are 90% intervals, and the risk is not divided, so each end is a 95% bound."
+)
 
 
 def method_blocks(run: Run) -> Iterator[Block]:
     """Yield the sections on the method, the steps, the dataset, the machine and the experiment file."""
     has_rounds = any(trial.round is not None for trial in run.trials)
-    yield from section("Method", *map(Paragraph, (*_METHOD, *([_ROUNDS] if has_rounds else ()))))
+    yield from section(
+        "Method",
+        *map(Paragraph, (*_METHOD, *([_ROUNDS] if has_rounds else ()), *([_SEARCH] if run.search else ()))),
+    )
     descriptions = [
         (name, STEPS[kind].help) for name in run.steps if (kind := run.kinds.get(name, name)) in STEPS
     ]

@@ -1,10 +1,13 @@
 """The section of a report that gives the size of each database table under each choice."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from workbench.model.figure import ABOUT, NOT_MEASURED
 from workbench.model.units import format_bytes, format_count
+from workbench.model.variant import TABLE
+from workbench.options.storage.by_table import storage_title, variant_of_table
 from workbench.results.advice.decision import Candidate, Decision
 from workbench.results.formatting import rough_bytes
 from workbench.results.projection.table_sizes import StoredTable, tables_of_variant
@@ -124,7 +127,10 @@ def sizes_table(decision: Decision, candidates: Sequence[Candidate], figure: Tab
     rows = [
         [
             TableCell(title),
-            *(_cell(group, own_sizes, baseline_sizes, figure) for own_sizes, baseline_sizes in columns),
+            *(
+                _with_storage(_cell(group, *sizes, figure), group, variant)
+                for variant, sizes in zip(variants, columns, strict=True)
+            ),
         ]
         for group, title in groups.items()
         if group
@@ -134,6 +140,14 @@ def sizes_table(decision: Decision, candidates: Sequence[Candidate], figure: Tab
         *(TableCell(candidate.label, swatch_colour=candidate.choice.colour) for candidate in candidates),
     ]
     return TableBlock(header, rows, has_numbers=True)
+
+
+def _with_storage(cell: TableCell, names: Sequence[str], variant: VariantResult) -> TableCell:
+    """Add the storage to the cell of a table that has one of its own in this variant."""
+    if len(names) > 1 or f"{TABLE}{names[0]}.storage" not in variant.axes:
+        return cell
+    title = storage_title(variant_of_table(variant.axes, names[0]))
+    return replace(cell, note=" · ".join(filter(None, (title, cell.note))))
 
 
 def _cell(

@@ -38,6 +38,18 @@ class Outcome:
         self.recommended = self.plan or evidence.baseline
         self.assignment = evidence.assignment(self.recommended)
 
+    @cached_property
+    def leading_plan(self) -> VariantResult | None:
+        """The confirmed plan or, while the search has none, the best plan that seems to keep the limits."""
+        decision = self._decision
+        hopeful = [
+            candidate
+            for candidate in map(self.candidate_of, self.evidence.plans)
+            if not candidate.disqualification and not (candidate.worst and candidate.worst.excess > 0)
+        ]
+        best = decision.best_first(hopeful, decision.deciding_figure)[:1]
+        return self.plan or next(map(decision.variant_of, best), None)
+
     def candidate_of(self, variant: VariantResult) -> Candidate:
         return self._candidates[variant]
 

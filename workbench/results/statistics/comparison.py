@@ -14,7 +14,7 @@ from workbench.results.statistics.choices import Choice, Choices, Conditions
 from workbench.results.statistics.difference_test import DifferenceTest
 from workbench.results.statistics.facets import Facet, facets_of
 from workbench.results.statistics.fixed_sample import Interval, intervals
-from workbench.results.statistics.significance import SAME_WITHIN, Difference, Support
+from workbench.results.statistics.significance import RISK, RISK_OF_LIMITS, SAME_WITHIN, Difference, Support
 from workbench.results.statistics.variant_results import VariantResult, results_by_variant
 from workbench.steps.load import SIZE, SIZE_IN_USE
 from workbench.steps.workload.result import query_figures
@@ -123,6 +123,9 @@ class Comparison:
         shown = len(self.variants)
         total = format_count(len(self.all_variants), "variant")
         text = total if shown == len(self.all_variants) else f"{shown:,} of {total}"
+        if run.search:
+            plans = sum(run.is_plan(variant.index) for variant in self.variants)
+            text = f"A search with {format_count(shown - plans, 'option')} and {format_count(plans, 'plan')}"
         if run.parts:
             text += f" from {format_count(len(run.parts), 'run')}"
         failed = sum(trial.status is Status.FAILED for trial in self.shown_run.trials)
@@ -231,8 +234,15 @@ class Comparison:
         """Return the test for a figure. It counts hidden variants, so filtering cannot change a result."""
         if figure not in self._tests:
             same_within = max(SAME_WITHIN, 2 * (self.run.precision or 0))
-            self._tests[figure] = DifferenceTest.of(figure, self._all_by_conditions.values(), same_within)
+            test = DifferenceTest.of(figure, self._all_by_conditions.values(), same_within)
+            # In a search, an interval is there to be read against a limit, so it is that limit's own.
+            self._tests[figure] = replace(test, risk=RISK_OF_LIMITS) if self.run.search else test
         return self._tests[figure]
+
+    @property
+    def confidence(self) -> str:
+        """The confidence of the intervals, such as "95%"."""
+        return f"{1 - (RISK_OF_LIMITS if self.run.search else RISK):.0%}"
 
     def difference(
         self, variant: VariantResult, figure: Figure, other: VariantResult | None = None

@@ -10,6 +10,12 @@ from enum import StrEnum
 
 RISK = 0.05
 """The risk of ever calling any variant different from the baseline in a figure, if none is."""
+RISK_OF_LIMITS = 0.1
+"""The two-sided risk for a limit, which gives a 5% risk of ever reporting a broken limit as kept.
+
+It is not divided among the variants. A choice must keep a limit under all conditions, so more comparisons
+only make it harder to pass.
+"""
 LEAST_CHANGE = 0.02
 """The smallest relative change that counts as a difference."""
 SAME_WITHIN = 0.1

@@ -52,12 +52,7 @@ class SearchRounds:
             self._load_seconds = seconds * (2 if len(members) > 2 else 1)  # one load keeps one core busy
         else:
             self._trial_seconds = seconds
-        with self._recorder.lock:
-            if (search := self._recorder.run.search) and (
-                budget_seconds := self._recorder.run.budget_seconds
-            ):
-                spent_seconds = self._earlier_seconds + budget_seconds - self._schedule.seconds_left
-                self._recorder.update_run(search=replace(search, seconds=spent_seconds))
+        self._update(is_out_of_time=False)
 
     def extend(self) -> None:
         """Add the next round's trials, unless the search is over."""
@@ -73,12 +68,24 @@ class SearchRounds:
             seconds_left = self._schedule.seconds_left - reserve_seconds
             clock = Clock(budget_seconds, seconds_left, self._trial_seconds, self._load_seconds)
             if not (wanted := next_round(run, clock)):
+                self._update(
+                    is_out_of_time=bool(next_round(run, clock._replace(seconds_left=budget_seconds / 2)))
+                )
                 return
             number = 1 + max(trial.round or 0 for trial in run.trials)
             for index in random.sample(wanted.indexes, len(wanted.indexes)):
                 self._schedule.add_to_search(index, wanted.stage, number)
             for variant in wanted.new_plans:
                 self._schedule.add_to_search(variant, wanted.stage, number)
+
+    def _update(self, is_out_of_time: bool) -> None:
+        with self._recorder.lock:
+            run = self._recorder.run
+            assert run.search
+            seconds = self._earlier_seconds + (run.budget_seconds or 0) - self._schedule.seconds_left
+            self._recorder.update_run(
+                search=replace(run.search, seconds=seconds, is_out_of_time=is_out_of_time)
+            )
 
 
 def _baseline_bytes(run: Run) -> int | None:

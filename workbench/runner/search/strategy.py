@@ -102,11 +102,12 @@ class _Strategy:
     def confirm(self) -> NextRound | None:
         """Measure the plans that may still win: one that is likely to keep the limits, and a bolder one."""
         undecided = sorted(filter(self._is_undecided, self._evidence.plans), key=self._worsening_of)
-        promising = [plan for plan in undecided if self._is_promising(plan)]
+        promising = [plan for plan in undecided if self._is_promising(plan, self._rounds_left(1))]
         if new_plans := self._new_plans(promising):
             return NextRound(SearchStage.SCREEN, new_plans=tuple(map(self._proposals.variant_of, new_plans)))
         members = list(dict.fromkeys([*promising[:1], *promising[-1:]]))
-        members = members or [plan for plan in undecided if self._is_promising(plan, patience=3)][-1:]
+        # With nothing better to do, a plan that needs many more rounds gets them too.
+        members = members or [plan for plan in undecided if self._is_promising(plan, math.inf)][-1:]
         return self._round(SearchStage.CONFIRM, members) or self._round(SearchStage.CONFIRM, members[-1:])
 
     def time_migration(self) -> NextRound | None:
@@ -169,13 +170,13 @@ class _Strategy:
         )
         return bool(may_be_better) and not is_too_slow and not _has_proven_breach(candidate)
 
-    def _is_promising(self, plan: VariantResult, patience: float = 1) -> bool:
-        """Return whether the rounds that are left, times `patience`, should settle the plan's limits."""
+    def _is_promising(self, plan: VariantResult, rounds_left: float) -> bool:
+        """Return whether so many more rounds should settle the plan's limits."""
         if len(measured_trials(plan)) < _LEAST_ROUNDS:
             return True
         checks = self._candidates[plan].checks.values()
         needed = [check.repeats for check in checks if check.outcome is LimitOutcome.TOO_CLOSE]
-        return all(0 < rounds <= patience * self._rounds_left(1) for rounds in needed)
+        return all(0 < rounds <= rounds_left for rounds in needed)
 
     def _new_plans(self, promising: list[VariantResult]) -> list[Assignment]:
         """Return the plans to add: a likely one until one is confirmed, and a bold one if there is room."""

@@ -145,12 +145,26 @@ class WorkloadRun:
                 self._slices.warm(options.warm_seconds, warming_limit)
                 self._connect(_SEED, self._pace)
                 return
+            elif self._warms_together:
+                cores = max(int(context.instance.agent.service.machine_facts()["cores"]), 1)
+                self._warm(options.warm_seconds * math.ceil(context.turns.size / cores))
+                self._meter.settle(briefly=True)
+                self._connect(_SEED, self._pace)
+                return
         if options.warm_seconds and not options.cold:
-            context.progress("Warming")
-            self._connect(_WARMING_SEED, self._pace | {"seconds": options.warm_seconds})
-            self._meter.run(self._name, warming_limit)
+            self._warm(options.warm_seconds)
         context.progress("Connecting")
         self._connect(_SEED, self._pace)
+
+    @property
+    def _warms_together(self) -> bool:
+        """Whether the servers of the round warm up at the same time, which gives a search more rounds."""
+        return bool(self._context.trial.stage and self._options.warm_seconds and not self._options.cold)
+
+    def _warm(self, seconds: int) -> None:
+        self._context.progress("Warming")
+        self._connect(_WARMING_SEED, self._pace | {"seconds": seconds})
+        self._meter.run(self._name, seconds + self._options.time_limit_seconds)
 
     def _set_up(self) -> None:
         context, operation = self._context, self._operation
@@ -164,7 +178,8 @@ class WorkloadRun:
             except Failure as failure:
                 raise Failure(f"The setup of {self._name} failed: {failure}") from failure
         context.dialect.analyse(self._instance, context.dataset)
-        self._meter.settle(briefly=True)
+        if self._slices or not self._warms_together:
+            self._meter.settle(briefly=True)
 
     def _connect(self, seed: int, pace: Pace) -> None:
         statements = self._bind(self._options.keys == "skewed")
