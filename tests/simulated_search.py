@@ -129,8 +129,9 @@ def search(database, seed=0, budget_seconds=600, most_rounds=math.inf, **answers
         dataset=DatasetFacts("invented", len(facts), 1, 100 * MB, by_table=facts),
         mixes={WORKLOAD: MixFacts(tuple(used), tables=used)},
     )
-    rng, spent_seconds = random.Random(seed), 0
-    for number in itertools.count(1):
+    rng, spent_seconds, number = random.Random(seed), 0, 0
+    while True:
+        number += 1
         drift = math.exp(rng.gauss(0, 0.15))
         for trial in [trial for trial in run.trials if trial.status is Status.PENDING]:
             run = run.with_trial(database.measure(trial, rng, drift))
@@ -154,7 +155,7 @@ def search(database, seed=0, budget_seconds=600, most_rounds=math.inf, **answers
 
 
 def shop(**changes):
-    """Return a database with a large cold log, a hot table, pictures that do not compress, and a lookup table."""
+    """Return a database with a cold log, a hot table, pictures that do not compress, and a lookup table."""
     tables = {
         "log": Table(400, 0.03),
         "events": Table(300, 0.3),

@@ -16,7 +16,7 @@ from workbench.experiment import reading
 from workbench.experiment.axes import parse_condition
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.plan import Plan, make_plan
-from workbench.experiment.search_request import SearchRequest, search_experiment
+from workbench.experiment.search_request import SearchRequest
 from workbench.model.errors import BadInput, Cancelled, Failure
 from workbench.model.events import (
     Event,
@@ -118,8 +118,7 @@ def recommend(
 
     The fields of the request are the flags of `workbench recommend`, as in `SearchRequest(["shop.sql"])`.
     """
-    runtime = _choose_runtime(runtime)
-    made = plan(search_experiment(request, runtime), runtime=runtime, workspace=workspace)
+    made = runner.plan_search(request, _choose_runtime(runtime), _locate(workspace))
     return run(made, listener, controls=controls)
 
 

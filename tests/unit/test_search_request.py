@@ -2,10 +2,9 @@
 
 import pytest
 
-from workbench.experiment.plan import make_plan
-from workbench.experiment.search_request import SearchRequest, search_experiment
+from workbench.experiment.search_request import SearchRequest
 from workbench.model.errors import BadInput
-from workbench.runner import check_plan
+from workbench.runner import plan_search
 
 MARIADB = "-- MariaDB dump 10.19  Distrib 10.11.6-MariaDB\nCREATE TABLE t (id int);\n"
 
@@ -13,9 +12,9 @@ MARIADB = "-- MariaDB dump 10.19  Distrib 10.11.6-MariaDB\nCREATE TABLE t (id in
 @pytest.fixture
 def planned(workspace):
     def planned(*sources, **answers):
-        experiment = search_experiment(SearchRequest([str(one) for one in sources] or ["saas"], **answers))
-        check_plan(plan := make_plan(experiment, None, workspace))
-        return plan
+        return plan_search(
+            SearchRequest([str(one) for one in sources] or ["saas"], **answers), None, workspace
+        )
 
     return planned
 
@@ -82,7 +81,7 @@ def test_today_s_storage_is_the_baseline(planned):
 @pytest.mark.parametrize(
     ("answers", "message"),
     [
-        ({"budget": "10"}, "budget: a search needs at least a minute"),
+        ({"budget": "10 s"}, "budget: a search needs at least a minute"),
         ({"budget": "soon"}, "budget: "),
         ({"cache": "64G"}, "cache: give production's size too"),
         ({"cache": "64G", "production": {"size": "big"}}, '"big"'),

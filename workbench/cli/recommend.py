@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from workbench import api
 from workbench.cli.arguments import (
     Choose,
     Limits,
@@ -18,8 +17,10 @@ from workbench.cli.arguments import (
 )
 from workbench.cli.running import report_and_exit, run_with_progress, runtime_named
 from workbench.experiment.experiment import MAY_CHANGE
-from workbench.experiment.search_request import SearchRequest, search_experiment
+from workbench.experiment.search_request import SearchRequest
+from workbench.model.paths import Workspace
 from workbench.results.reports import check_destination
+from workbench.runner import plan_search
 
 
 @app.command()
@@ -105,6 +106,5 @@ def recommend(
         choose=choose or (),
         rows=rows,
     )
-    chosen_runtime = runtime_named(runtime)
-    plan = api.plan(search_experiment(request, chosen_runtime), runtime=chosen_runtime, workspace=workspace)
+    plan = plan_search(request, runtime_named(runtime), Workspace.locate(workspace))
     report_and_exit(run_with_progress(plan), output)

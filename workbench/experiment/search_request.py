@@ -21,7 +21,7 @@ from workbench.experiment.reading import parse_experiment
 from workbench.experiment.reading_dataset import DATASET_KEYS, read_dataset
 from workbench.experiment.toml_table import TomlTable
 from workbench.experiment.user_paths import existing_file, existing_file_or_folder
-from workbench.model.errors import BadExperiment, BadInput, suggest
+from workbench.model.errors import BadInput, suggest
 from workbench.model.figure import normalise_key
 from workbench.model.units import parse_seconds, parse_size, parse_size_with_unit
 from workbench.model.variant import Variant, one_of
@@ -96,19 +96,16 @@ def search_experiment(request: SearchRequest, runtime: Runtime | None = None) ->
         **({"choose": list(request.choose)} if request.choose else {}),
         "search": {"priority": request.priority, "may_change": may_change}
         | ({"production": dict(request.production)} if request.production else {}),
-        "limits": with_default_limits(request.limits),
+        "limits": _with_default_limits(request.limits),
         "dataset": dataset,
         "step": {WORKLOAD: _workload(request.log, seconds)},
         "matrix": {name: value for name, value in matrix.items() if value},
         "variants": _chosen_options(dict(_options(server, may_change)), request),
     }
-    try:
-        return parse_experiment(tomlkit.dumps(document), Path.cwd() / "recommend.toml")
-    except BadExperiment as error:  # the user has written no file that the message could name
-        raise BadInput(str(error).partition(": ")[2].removeprefix("matrix.")) from None
+    return parse_experiment(tomlkit.dumps(document), Path.cwd() / "recommend.toml")
 
 
-def with_default_limits(limits: Mapping[str, str]) -> dict[str, str]:
+def _with_default_limits(limits: Mapping[str, str]) -> dict[str, str]:
     """Return the limits, with the default ones unless there is a limit on the workload's speed."""
     named = {normalise_key(key).rpartition(".")[2] for key in limits}
     has_speed = any(figure.name in named for figure in SPEED_FIGURES)
@@ -124,7 +121,7 @@ def _parsed(name: str, parse: Callable[[Any], T], typed: object) -> T:
 
 def _parse_budget(text: str) -> float:
     if (seconds := parse_seconds(text)) < LEAST_BUDGET_SECONDS:
-        raise ValueError('a search needs at least a minute. Write it with its unit, like "10 min".')
+        raise ValueError('a search needs at least a minute. The default is "10 min".')
     return seconds
 
 

@@ -1,9 +1,11 @@
 """The runner's entry points: run a plan, resume a stored run, prepare a dataset, and probe a disk."""
 
+import re
 import sys
 from dataclasses import replace
 
 from workbench.experiment.plan import Plan, make_plan
+from workbench.experiment.search_request import SearchRequest, search_experiment
 from workbench.model.cancel import CancelToken
 from workbench.model.dataset import Dataset
 from workbench.model.errors import BadExperiment, BadInput
@@ -30,6 +32,15 @@ def check_plan(plan: Plan) -> None:
     """Raise BadExperiment for a mistake that shows only against the run's figures, such as in a limit."""
     if plan.experiment.limits or plan.experiment.search:
         check_limits(new_run(plan), plan.experiment)
+
+
+def plan_search(request: SearchRequest, runtime: Runtime | None, workspace: Workspace) -> Plan:
+    """Return the checked plan of a search. Its errors name no file, because the user has written none."""
+    try:
+        check_plan(plan := make_plan(search_experiment(request, runtime), runtime, workspace))
+    except BadExperiment as error:
+        raise BadInput(re.sub(r"^(matrix\.|search: |limits: )", "", error.problem)) from None
+    return plan
 
 
 def execute(plan: Plan, runtime: Runtime, listener: Listener, controls: Controls) -> Run:

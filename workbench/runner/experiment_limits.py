@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from workbench.experiment.experiment import Experiment
-from workbench.model.errors import BadExperiment, BadInput
+from workbench.model.errors import BadExperiment, BadInput, suggest
 from workbench.model.records import Goal, MixFacts, Run
 from workbench.results.advice.decision import Decision
 from workbench.results.statistics.comparison import Comparison
@@ -16,7 +16,7 @@ def goal_with_limits(run: Run, experiment: Experiment, limits: dict[str, str]) -
     for table, checked in (("search", replace(goal, limits={})), ("limits", goal)):
         try:
             if (comparison := Comparison.of(replace(run, goal=checked))).all_variants:
-                Decision(comparison)
+                _check_table_facts(Decision(comparison))
         except BadInput as error:
             raise BadExperiment(experiment.source, f"{table}: {error}") from None
     return goal
@@ -35,3 +35,11 @@ def check_limits(run: Run, experiment: Experiment) -> None:
         run = replace(run, goal=replace(run.goal, priority=None))
     if limits or run.search:
         goal_with_limits(replace(run, mixes=mixes), experiment, limits)
+
+
+def _check_table_facts(decision: Decision) -> None:
+    """Refuse a fact about a table that the dataset lacks, which would otherwise show only after a load."""
+    titles = decision.projection.dataset.by_table if decision.projection.dataset else {}
+    for name in decision.projection.production.tables if titles else ():
+        if name.casefold() not in map(str.casefold, titles):
+            raise BadInput(f'The dataset has no table "{name}". {suggest(name, titles)}')

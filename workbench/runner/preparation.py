@@ -135,7 +135,7 @@ class Preparation:
     def _adopt_limits(self) -> None:
         """Make the experiment's limits the run's goal. Only now are all figures known that they may name."""
         experiment, recorder = self._plan.experiment, self._recorder
-        if experiment.limits and not recorder.run.goal.limits:
+        if (experiment.limits or experiment.search) and not recorder.run.goal.limits:
             recorder.update_run(goal=goal_with_limits(recorder.run, experiment, dict(experiment.limits)))
 
     def _prepare_added(self, index: int, planned: PlannedVariant) -> None:

@@ -31,6 +31,16 @@ def storage_of(variant: Variant) -> Storage:
     return MixedStorage(variant) if storage.family == "mysql" and table_axes(variant) else storage
 
 
+def conflicting_setting(server: Server, first: Variant, second: Variant) -> str | None:
+    """Return a setting of the whole server that two storages need with different values, if there is one."""
+    if server.family != "mysql":  # PostgreSQL's setting is only a default, which each column can override
+        return None
+    own, others = (
+        storage_named_in(axes).setup(server, axes, UNKNOWN_LAYOUT).settings for axes in (first, second)
+    )
+    return next((name for name, value in own.items() if others.get(name, value) != value), None)
+
+
 class _Part(NamedTuple):
     """The tables that are stored alike, with a variant that would store every table in that way."""
 
@@ -81,15 +91,11 @@ class MixedStorage(Storage):
                 return reason
         if self.read_only_reason:
             return f"{self.read_only_reason} They cannot be combined with other storages."
-        settings = [
-            (part.variant, part.storage.setup(server, part.variant, UNKNOWN_LAYOUT).settings)
-            for part in self._parts
-        ]
-        for (first, own), (second, others) in combinations(settings, 2):
-            if differing := [name for name in own if others.get(name, own[name]) != own[name]]:
+        for first, second in combinations((part.variant for part in self._parts), 2):
+            if setting := conflicting_setting(server, first, second):
                 return (
                     f"{storage_title(first)} and {storage_title(second)} cannot share a server, because "
-                    f"{differing[0]} holds for all tables."
+                    f"{setting} holds for all tables."
                 )
         return None
 

@@ -247,7 +247,13 @@ class Decision:
         variants = {
             conditions: choice.variants[conditions] for conditions in shown if conditions in choice.variants
         }
-        figures = [self.priority, *(limit.figure for limit in self.limits)]
+        limits = self.limits
+        if self.comparison.run.search and choice is self.comparison.baseline_choice:
+            # A search that finds nothing to gain never times the baseline, which is no worse than itself.
+            limits = [
+                one for one in limits if not one.is_relative or self.comparison.baseline.spread(one.figure)
+            ]
+        figures = [self.priority, *(limit.figure for limit in limits)]
         if reason := self._why_search_excludes(choice) or self._disqualification(choice, variants, figures):
             return Candidate(choice, variants, reason)
         checks = {
@@ -255,7 +261,7 @@ class Decision:
                 (limit.check(variant, self.comparison) for variant in variants.values()),
                 key=lambda check: check.severity,
             )
-            for limit in self.limits
+            for limit in limits
         }
         return Candidate(
             choice, variants, self._disqualification(choice, variants, [self.deciding_figure]), checks

@@ -7,12 +7,12 @@ from statistics import median
 from typing import NamedTuple
 
 from workbench.databases.servers import SERVERS
-from workbench.databases.servers.base import UNKNOWN_LAYOUT
 from workbench.experiment.axes import STORAGE_AXES
 from workbench.model.figure import Figure
 from workbench.model.records import Run, SearchStage, Status, TableSchema, Trial
 from workbench.model.variant import Variant, without_tables
 from workbench.options.storage.by_table import TABLE_AXES, storage_axes, storage_named_in, variant_of_table
+from workbench.options.storage.mixed import conflicting_setting
 from workbench.results.advice.decision import Decision
 from workbench.results.advice.limits import Limit
 from workbench.results.advice.mix_warnings import failing_queries
@@ -91,13 +91,7 @@ class Evidence:
 
     def conflict(self, first: VariantResult, second: VariantResult) -> bool:
         """Return whether two options need different values of a setting that holds for the whole server."""
-        own, others = (
-            storage_named_in(option.axes)
-            .setup(SERVERS[str(option.axes["server"])], option.axes, UNKNOWN_LAYOUT)
-            .settings
-            for option in (first, second)
-        )
-        return any(others.get(name, value) != value for name, value in own.items())
+        return bool(conflicting_setting(SERVERS[str(first.axes["server"])], first.axes, second.axes))
 
     def obstacle(self, title: str, option: VariantResult) -> str | None:
         """Return a clause on why the table must not have this option, or None if it may."""

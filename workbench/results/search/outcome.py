@@ -88,6 +88,11 @@ class Outcome:
         own, best = (evidence.effect(priority, title, one) for one in (option, chosen))
         if own and best and own.share >= best.share:
             return f"{chosen.label} is {'smaller' if is_size(priority) else f'better in {priority.phrase}'}"
+        neighbours = (
+            dict.fromkeys(self.assignment.values()) if default is evidence.default_for(chosen) else ()
+        )
+        if rival := next((one for one in neighbours if evidence.conflict(option, one)), None):
+            return f"it cannot share a server with {rival.label}"
         if plan := next(
             (one for one in reversed(evidence.plans) if self._assignments[one][title] is option), None
         ):
@@ -95,10 +100,6 @@ class Outcome:
             return f"it is part of {plan.label}, which {'was ' if state.startswith('not') else ''}{state}"
         if default is not evidence.default_for(chosen):
             return "no plan on its server and filesystem did better within the limits"
-        if rival := next(
-            (one for one in set(self.assignment.values()) if evidence.conflict(option, one)), None
-        ):
-            return f"it cannot share a server with {rival.label}"
         return self._describe_cost(title, option, chosen)
 
     @cached_property

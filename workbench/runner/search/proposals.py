@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from workbench.model.variant import Variant
 from workbench.options.storage.by_table import storage_axes, with_tables
+from workbench.results.advice.decision import Candidate
 from workbench.results.search.evidence import Evidence, is_size
 from workbench.results.statistics.confidence_sequence import PooledNoise
 from workbench.results.statistics.difference_test import paired_series
@@ -51,6 +52,14 @@ class Proposals:
         effects = [self._effects(title, option) or () for title, option in assignment.items()]
         figures = range(len(self._evidence.figures))
         return self._proposal(assignment, tuple(sum(own[n] for own in effects if own) for n in figures))
+
+    def measured_slack(self, plan: Candidate) -> float:
+        """Return the slack that a plan's own rounds show."""
+        slacks = (
+            -check.excess / noise
+            for check, (_, noise) in zip(plan.checks.values(), self._limits, strict=False)
+        )
+        return min(slacks, default=math.inf)
 
     def variant_of(self, assignment: Assignment) -> Variant:
         """Return the axes of the variant that carries a plan out."""

@@ -19,14 +19,15 @@ from workbench.runner.search.proposals import Assignment, Proposal, Proposals
 
 _RACE_SHARE = 0.25
 """The share of the budget after which the race gets no further round."""
-_LEAST_ROUNDS, _MOST_ROUNDS = 4, 60
-"""The rounds without which a plan is seldom confirmed, and after which it is given up."""
+_LEAST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 4, 8, 60
+"""A plan is seldom confirmed in fewer than the least rounds, and is given up after the most."""
 _PLANS_AT_ONCE, _MOST_PLANS = 2, 12
 _LEAST_IMPROVEMENT = 0.01
 """The share by which a plan must be better than another, to be worth its own trials."""
 _CRITICAL_VALUE = 3.5
 """About how many standard errors the test of a limit needs after five to ten rounds."""
-_FAR_BEYOND = 0.15
+_PROMISING, _HOPELESS = -0.7, -2
+"""The standard errors by which a plan may fall short of what can be confirmed in the time that is left."""
 
 
 class Clock(NamedTuple):
@@ -102,13 +103,17 @@ class _Strategy:
     def confirm(self) -> NextRound | None:
         """Measure the plans that may still win: one that is likely to keep the limits, and a bolder one."""
         undecided = sorted(filter(self._is_undecided, self._evidence.plans), key=self._worsening_of)
-        promising = [plan for plan in undecided if self._is_promising(plan, self._rounds_left(1))]
+        promising = [plan for plan in undecided if self._prospect(plan) > _PROMISING]
         if new_plans := self._new_plans(promising):
             return NextRound(SearchStage.SCREEN, new_plans=tuple(map(self._proposals.variant_of, new_plans)))
-        members = list(dict.fromkeys([*promising[:1], *promising[-1:]]))
-        # With nothing better to do, a plan that needs many more rounds gets them too.
-        members = members or [plan for plan in undecided if self._is_promising(plan, math.inf)][-1:]
-        return self._round(SearchStage.CONFIRM, members) or self._round(SearchStage.CONFIRM, members[-1:])
+        if not promising:  # with nothing better to do, a doubtful plan gets the time
+            promising = [plan for plan in undecided if self._prospect(plan) > _HOPELESS]
+            promising = sorted(promising, key=self._prospect)[-1:]
+        safest = sorted(promising, key=self._prospect)[-1:]
+        members = list(dict.fromkeys([*promising[:1], *safest]))
+        if len(members) == 1:
+            members = promising[:_PLANS_AT_ONCE]
+        return self._round(SearchStage.CONFIRM, members) or self._round(SearchStage.CONFIRM, safest)
 
     def time_migration(self) -> NextRound | None:
         winner = self._decision.winner
@@ -153,30 +158,24 @@ class _Strategy:
         return self._proposals.predict(self._evidence.assignment(plan))
 
     def _is_undecided(self, plan: VariantResult) -> bool:
-        """Return whether a plan would be the best so far, and has neither won nor shown itself too slow."""
+        """Return whether a plan would be the best so far, and has neither won nor broken a limit."""
         candidate, rounds = self._candidates[plan], len(measured_trials(plan))
         if any(trial.status not in (Status.DONE, Status.CANCELLED) for trial in plan.trials):
             return False
-        if plan is self._decision.winner:
+        if plan is self._decision.winner:  # without a limit on a timing, it has won by its size alone
             return rounds < _LEAST_ROUNDS and not any(one.scatter for one in self._evidence.figures)
-        if not rounds:
-            return self._worsening_of(plan) < self._to_beat
-        if candidate.disqualification or rounds >= _MOST_ROUNDS:
+        if rounds and (candidate.disqualification or rounds >= _MOST_ROUNDS or _has_proven_breach(candidate)):
             return False
-        excess = max((check.excess for check in candidate.checks.values()), default=0)
-        is_too_slow = excess > (2 * _FAR_BEYOND, _FAR_BEYOND, 0)[min(rounds, 3) - 1]
-        may_be_better = self._worsening_of(plan) < self._to_beat or (
-            rounds < 3 and self._decision.priority.scatter
-        )
-        return bool(may_be_better) and not is_too_slow and not _has_proven_breach(candidate)
+        is_too_early = 0 < rounds < _LEAST_ROUNDS and self._decision.priority.scatter > 0
+        return is_too_early or self._worsening_of(plan) < self._to_beat
 
-    def _is_promising(self, plan: VariantResult, rounds_left: float) -> bool:
-        """Return whether so many more rounds should settle the plan's limits."""
-        if len(measured_trials(plan)) < _LEAST_ROUNDS:
-            return True
-        checks = self._candidates[plan].checks.values()
-        needed = [check.repeats for check in checks if check.outcome is LimitOutcome.TOO_CLOSE]
-        return all(0 < rounds <= rounds_left for rounds in needed)
+    def _prospect(self, plan: VariantResult) -> float:
+        """Return by how many standard errors a plan's slack exceeds what the rounds left can confirm."""
+        if not (rounds := len(measured_trials(plan))):
+            return 0
+        slack = self._proposals.measured_slack(self._candidates[plan])
+        needed = _CRITICAL_VALUE / math.sqrt(min(rounds + max(self._rounds_left(1), 0), _MOST_ROUNDS))
+        return (slack - needed) * math.sqrt(rounds)
 
     def _new_plans(self, promising: list[VariantResult]) -> list[Assignment]:
         """Return the plans to add: a likely one until one is confirmed, and a bold one if there is room."""
@@ -187,18 +186,19 @@ class _Strategy:
         bar = min([self._to_beat, *(self._worsening_of(plan) - _LEAST_IMPROVEMENT for plan in promising)])
         has_winner = self._decision.winner in self._evidence.plans
         rounds = self._rounds_left(len(promising) + 1, 1)
-        has_likely = any(
-            len(measured_trials(plan)) >= _LEAST_ROUNDS or self._prediction_for(plan).slack > 0
-            for plan in promising
-        )
-        if not (has_winner or has_likely) and rounds >= (_LEAST_ROUNDS if tried else 1):
+        has_likely = any(self._prospect(plan) > 0 for plan in promising)
+        has_room = len(promising) < _PLANS_AT_ONCE and rounds >= (_LEAST_ROUNDS if tried else 1)
+        if has_room and not (has_winner or has_likely):
             fitting = [
                 one
                 for one in self._proposals.expected
                 if one.slack > 0 and one.worsening < self._to_beat
                 if one.assignment not in tried
             ]
-            likely = [one for one in fitting if one.slack >= _CRITICAL_VALUE / math.sqrt(rounds)]
+            # It must be safer than the plans that are in doubt, and it should not need all the rounds.
+            needed = _CRITICAL_VALUE / math.sqrt(min(rounds, _USUAL_ROUNDS))
+            needed = max([needed, *(self._prediction_for(plan).slack + 1 for plan in promising)])
+            likely = [one for one in fitting if one.slack >= needed]
             added += likely[:1] or sorted(fitting, key=lambda one: -one.slack)[:1]
             bar = min([bar, *(one.worsening - _LEAST_IMPROVEMENT for one in added)])
         plans = len(promising) + len(added) + 1
