@@ -1,142 +1,48 @@
-"""Follow docs/tutorial.md in the window, and save its screenshots and the README's. Use an idle machine.
+"""Follow docs/tutorial.md in the window, and save its screenshots. Use an idle machine.
 
 xvfb-run -s "-screen 0 1366x768x24" .venv/bin/python scripts/record_tutorial.py [FOLDER]
 
 With a FOLDER, the dump and the workspace are kept there, so that the tutorial can quote the same run.
 """
 
-import re
+import contextlib
 import subprocess
 import sys
 import tempfile
-import time
-import tomllib
 from pathlib import Path
-from unittest.mock import patch
 
-from PySide6.QtCore import Qt
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QInputDialog
+from PySide6.QtWidgets import QApplication
+from window_driver import FILES, save_picture, type_into, wait_until
 
 from workbench.model.paths import Workspace
 from workbench_ui import theme
-from workbench_ui.navigation import PageId
 from workbench_ui.window import Window
 
-FILES = Path(__file__).resolve().parent.parent / "docs" / "tutorial"
-EXPERIMENT = tomllib.loads(re.findall(r"```toml\n(.*?)```", FILES.with_suffix(".md").read_text(), re.S)[0])
-STEP = "order-page"
-PICTURED_TRIAL, PICTURED_SAMPLES = 5, 12
-"""The Run page is pictured when this trial has so many samples of the step."""
 
-
-def wait(seconds):
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        QApplication.processEvents()
-        time.sleep(0.01)
-
-
-def wait_until(condition):
-    while not condition():
-        wait(0.1)
-
-
-def save_picture(window, name):
-    window.setFocus()  # so that no field shows a cursor
-    wait(0.6)
-    window.grab().save(str(FILES / f"{name}.png"), quality=0)
-
-
-def type_into(field, text):
-    field.selectAll()
-    QTest.keyClicks(field, text)
-    QTest.keyClick(field, Qt.Key.Key_Return)
-
-
-def choose(dropdown, title):
-    dropdown.setCurrentIndex([dropdown.itemText(index) for index in range(dropdown.count())].index(title))
-    dropdown.textActivated.emit(title)
-
-
-def design(window, dump):
-    page = window.design
-    wait_until(lambda: page.runtime)
-    page.data.use_files([str(dump)])
-    wait_until(lambda: page.preparer.dataset)
-    type_into(page.titles.name, EXPERIMENT["name"])
-    type_into(page.titles.question, EXPERIMENT["question"])
-
-    page.tabs.setCurrentWidget(page.options)
-    for step in ("range", "update"):
-        page.data.steps.chips[step].click()
-    page.data.precision.chips["20%"].click()
-    page.data.repeats.setValue(EXPERIMENT["repeats"])
-    page.storage.chips["page-compressed", "codec"].chips["lz4"].click()
-    for axis in ("cache", "threads"):
-        type_into(page.server.typed[axis], str(EXPERIMENT["matrix"][axis]))  # it replaces the chips' values
-
-    page.tabs.setCurrentWidget(page.sql)
-    with patch.object(QInputDialog, "getText", return_value=(STEP, True)):
-        page.sql.add_button.click()
-    page.sql.texts[STEP].setPlainText(EXPERIMENT["step"][STEP]["sql"])
-    wait(1)
-    page.sql.try_button.click()
-    wait_until(lambda: not page.sql.checker.task.busy)
-    print(page.sql.cards[STEP, "query"].success.text())
-
-    page.tabs.setCurrentWidget(page.options)
-    save_picture(window, "design")
-
-
-def run(window):
-    window.design.matrix.run_button.click()
-
-    def is_time_for_picture():
-        samples = window.run_page.state.samples.get(PICTURED_TRIAL, ())
-        return sum(sample.step == STEP for sample in samples) >= PICTURED_SAMPLES
-
-    wait_until(lambda: is_time_for_picture() or not window.task.busy)
-    save_picture(window, "run")
-    wait_until(lambda: not window.task.busy)
-
-
-def compare(window):
-    window.go_to(PageId.COMPARE)
-    page = window.compare
-    save_picture(window, "results")
-
-    page.tabs.setCurrentWidget(page.estimates)
-    type_into(page.estimates.lines["size"], "2 TB")
-    type_into(page.estimates.lines["price"], "0.10 EUR")
-    page.tabs.setCurrentWidget(page.advice)
-    choose(page.advice.priority, "Cost a month")
-    for figure, limit in (("Size on disk", "-40%"), (f"Latency p99: {STEP}", "20%")):
-        choose(page.advice.limited, figure)
-        type_into(page.advice.amount, limit)
-    save_picture(window, "advice")
-
-
-def main(folder):
-    with (dump := folder / "shop.sql").open("w") as file:
-        subprocess.run([sys.executable, FILES / "make_shop_dump.py"], stdout=file, check=True)
-    window = Window(Workspace(folder / "workspace"))
+def main():
+    for name, flags in (("shop.sql", ()), ("slow.log", ("--log",))):
+        with open(name, "w") as file:
+            subprocess.run([sys.executable, FILES / "make_shop_dump.py", *flags], stdout=file, check=True)
+    window = Window(Workspace(Path("workspace").resolve()))
     theme.apply(theme.LIGHT)
     window.show()
-    design(window, dump)
-    run(window)
-    compare(window)
-    window.go_to(PageId.LIBRARY)
-    window.library.demo_button.click()
-    window.compare.tabs.setCurrentWidget(window.compare.advice)
-    save_picture(window, "../compare-page")
-    window.go_to(PageId.LIBRARY)
-    window.library.refresh(selected_id=1)
-    save_picture(window, "library")
+    form = window.recommend.form
+    form.use_files(["shop.sql", "slow.log"])
+    type_into(form.production["size"], "2 TB")
+    type_into(form.production["price"], "0.10 EUR")
+    save_picture(window, "questions")
+
+    form.start_button.click()
+    wait_until(lambda: not window.task.busy)
+    save_picture(window, "search")
+    window.recommend.search.advice_button.click()
+    save_picture(window, "plan")
     window.close()
 
 
 if __name__ == "__main__":
     app = QApplication()
     with tempfile.TemporaryDirectory(dir="/var/tmp") as temporary:
-        main(Path(sys.argv[1] if sys.argv[1:] else temporary).resolve())
+        folder = Path(sys.argv[1] if sys.argv[1:] else temporary)
+        with contextlib.chdir(folder):
+            main()

@@ -1,6 +1,7 @@
-"""Print a MySQL dump of a made-up web shop, which is the tutorial's sample data.
+"""Print a MySQL dump of a made-up web shop, or its slow log. These are the tutorials' sample data.
 
     python3 docs/tutorial/make_shop_dump.py [--orders N] > shop.sql
+    python3 docs/tutorial/make_shop_dump.py --log > slow.log
 
 It needs only Python's standard library, and the same number of orders always gives the same dump.
 """
@@ -70,6 +71,14 @@ MESSAGES = {
     "shipped": "The parcel was handed to the carrier, and the tracking link was sent by email.",
     "delivered": "The carrier reported that the parcel was delivered to the shipping address.",
 }
+QUERIES = {
+    "SELECT status, placed_at FROM orders WHERE id = {id}": 40,
+    "SELECT product_id, quantity FROM order_items WHERE order_id = {id}": 25,
+    "UPDATE orders SET views = views + 1 WHERE id = {id}": 20,
+    "SELECT name, email FROM customers WHERE id = {id}": 10,
+    "SELECT happened_at, details FROM order_events WHERE order_id = {id}": 5,
+}
+"""The shop's queries, each with its share of the log in percent."""
 
 Row = tuple[int | float | str, ...]
 chance = random.Random(1)
@@ -127,10 +136,21 @@ def print_inserts(table: str, rows: Iterator[Row]) -> None:
         print(f"INSERT INTO {table} VALUES {','.join(map(repr, batch))};")
 
 
+def print_slow_log() -> None:
+    for sql in chance.choices(list(QUERIES), list(QUERIES.values()), k=1000):
+        print("# User@Host: shop[shop] @ localhost []  Id:     8")
+        print("# Query_time: 0.000400  Lock_time: 0.000002 Rows_sent: 1  Rows_examined: 1")
+        print(f"SET timestamp=1735689600;\n{sql.format(id=chance.randint(1, 1000))};")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Print a MySQL dump of a made-up web shop.")
     parser.add_argument("--orders", type=int, default=40_000, help="the number of orders (default: 40000)")
-    order_count = parser.parse_args().orders
+    parser.add_argument("--log", action="store_true", help="print a slow log of the shop's queries instead")
+    if (arguments := parser.parse_args()).log:
+        print_slow_log()
+        return
+    order_count = arguments.orders
     customer_count = max(order_count // ORDERS_PER_CUSTOMER, 1)
     print(SCHEMA)
     print_inserts("customers", customers(customer_count))

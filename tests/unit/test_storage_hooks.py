@@ -131,7 +131,7 @@ def test_one_tables_compressed_columns_do_not_stand_in_for_anothers():
 
 
 def test_heap_proves_the_relations_that_the_dataset_does_not_list():
-    view = ["shop", "totals", "shop.totals", "note", "e"]
+    view = ["shop", "totals", "shop", "totals", "shop.totals", "note", "e"]
     instance = FakeInstance("postgres-18", {"attstorage": [view]})
 
     with pytest.raises(Failure, match=r"The column note of shop\.totals has the storage strategy e"):

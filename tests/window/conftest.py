@@ -13,6 +13,7 @@ from workbench_ui.window import Window
 def opened_window(qtbot, workspace):
     opened = Window(workspace)
     opened.show()
+    opened.go_to(PageId.DESIGN)
     qtbot.waitUntil(lambda: opened.design.runtime is not None, timeout=30_000)
     yield opened
     opened.close()
@@ -24,7 +25,6 @@ def opened_window(qtbot, workspace):
 @pytest.fixture
 def window(qtbot, workspace):
     with opened_window(qtbot, workspace) as opened:
-        opened.go_to(PageId.DESIGN)
         opened.design.tabs.setCurrentWidget(opened.design.options)
         yield opened
 

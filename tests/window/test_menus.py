@@ -50,7 +50,7 @@ def test_the_keys_go_to_each_page_and_start_a_run_only_on_design(window, design,
     design.run_requested.disconnect()
     started = []
     design.run_requested.connect(lambda experiment, runtime: started.append(experiment.name))
-    for number, name in enumerate(window.navigation, 1):
+    for number, name in enumerate(window.navigation):
         press(f"Ctrl+{number}")
         assert window.navigation[name].isChecked()
         press("Ctrl+R")

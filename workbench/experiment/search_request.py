@@ -90,7 +90,7 @@ def search_experiment(request: SearchRequest, runtime: Runtime | None = None) ->
         "disk_profile": request.disk_profile,
     }
     document = {
-        "name": f"A storage for each table of {source.title}",
+        "name": f"A plan for {source.title}",
         "time_budget": request.budget,
         "steps": ["load", WORKLOAD],
         **({"choose": list(request.choose)} if request.choose else {}),

@@ -133,7 +133,7 @@ class SearchPanel(QWidget):
         self._is_live = False
         self._clock.stop()
         self._refresh()
-        if self.run and not self.run.has_figures:  # such as a dump that cannot be read
+        if self.run and not self.run.has_figures and self.run.status is Status.FAILED:
             reasons = (trial.reason for trial in self.run.trials if trial.reason)
             self.form_requested.emit(self.run.reason or next(reasons, ""))
 
@@ -163,6 +163,8 @@ class SearchPanel(QWidget):
             button.setVisible(bool(run and not self._is_live and not self._replay))
         if run and not self._is_live and not self._replay:
             self.resume_button.setVisible(can_resume(run))
+            for button in (self.replay_button, self.edit_button, self.export_button, self.advice_button):
+                button.setEnabled(run.has_figures)
         failed = [trial for trial in run.trials if trial.status is Status.FAILED] if run else []
         self.notice.show_text(
             f"{failed[-1].label} failed. {(failed[-1].reason or '').splitlines()[0]}" if failed else ""

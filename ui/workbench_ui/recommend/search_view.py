@@ -1,14 +1,12 @@
 """The view of a search: its verdict so far, the grid of tables by options, and the trade-off plot."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from workbench.model.records import Run
 from workbench.results.advice.recommendation import recommend
-from workbench.results.charts.canvas import Chart, placeholder_chart
-from workbench.results.charts.scatter import scatter_chart
+from workbench.results.charts.canvas import placeholder_chart
+from workbench.results.charts.search_chart import TITLE, search_chart
 from workbench.results.reports import search_tables
 from workbench.results.reports.blocks import Block, Paragraph
 from workbench.results.search.outcome import Outcome
@@ -16,7 +14,7 @@ from workbench_ui.widgets.basics import Card, column, label, with_stretch
 from workbench_ui.widgets.chart_view import ChartView
 from workbench_ui.widgets.report_view import ReportView
 
-_CHART_TITLE = "Size against speed"
+_NO_TIMINGS = "The options and plans appear here once they have run the queries."
 
 
 class SearchView(QWidget):
@@ -53,9 +51,7 @@ class SearchView(QWidget):
         self.verdict.setText(
             recommend(outcome.evidence.decision).sentence if outcome else "No plan has been measured yet."
         )
-        self.chart.show_chart(_chart(outcome))
-        leading = outcome and outcome.leading_plan
-        self.chart.show_selection([leading.index] if leading else [])
+        self.chart.show_chart((outcome and search_chart(outcome)) or placeholder_chart(TITLE, _NO_TIMINGS))
         blocks: dict[ReportView, list[Block]] = {
             view: [] for view in (self.grid, self.tables, self.losers, self.plans)
         }
@@ -72,16 +68,3 @@ class SearchView(QWidget):
                 blocks[self.losers] = [search_tables.losers_table(outcome)]
         for view, own in blocks.items():
             view.show_blocks(own)
-
-
-def _chart(outcome: Outcome | None) -> Chart:
-    if not outcome or not outcome.timing or not outcome.evidence.baseline.spread(outcome.timing):
-        return placeholder_chart(
-            _CHART_TITLE, "The options and plans appear here once they have run the queries."
-        )
-    comparison = outcome.evidence.comparison
-    chart = scatter_chart(comparison, comparison.size, outcome.timing)
-    caption = "An option's dot has every table in that storage."
-    if leading := outcome.leading_plan:
-        caption += f" The best plan so far is {leading.label}."
-    return replace(chart, title=_CHART_TITLE, caption=caption)

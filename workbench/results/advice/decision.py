@@ -15,7 +15,7 @@ from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.significance import LEAST_CHANGE, Difference, Support
 from workbench.results.statistics.variant_results import VariantResult
 
-ONLY_AN_OPTION = "It was measured for all tables at once, only to choose each table's storage."
+_ONLY_AN_OPTION = "It was measured for all tables at once, only to choose each table's storage."
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,11 @@ class Candidate:
         """What would decide the hardest of the limits that are too close to call. Empty if there is none."""
         checks = [check for check in self.checks.values() if check.outcome is self.outcome]
         return max(checks, key=lambda check: (not check.repeats, check.repeats)).remedy if checks else ""
+
+    @property
+    def is_only_an_option(self) -> bool:
+        """Whether it is one of a search's options, of which plans are made."""
+        return self.disqualification == _ONLY_AN_OPTION
 
     @property
     def has_failed(self) -> bool:
@@ -273,7 +278,7 @@ class Decision:
         if not comparison.run.search or choice is comparison.baseline_choice:
             return None
         if not comparison.run.is_plan(choice.index):
-            return ONLY_AN_OPTION
+            return _ONLY_AN_OPTION
         for variant in choice.variants.values():
             if failing := sorted(failing_queries(variant) - failing_queries(comparison.baseline)):
                 return f"The server refuses its query {failing[0][1]}, which works on the baseline."

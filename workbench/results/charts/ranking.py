@@ -3,7 +3,7 @@
 from functools import partial
 
 from workbench.results.advice.advice import Advice
-from workbench.results.advice.decision import ONLY_AN_OPTION, Candidate
+from workbench.results.advice.decision import Candidate
 from workbench.results.advice.limits import LimitOutcome
 from workbench.results.advice.recommendation import Action
 from workbench.results.advice.verdict import format_value_range
@@ -22,6 +22,7 @@ _OUTCOME_NOTES = {
 def ranking_chart(advice: Advice) -> Chart | None:
     """Return the chart of the leading choices, or None if no choice has the priority's figure."""
     figure, ranked = advice.deciding_figure, advice.ranked_by(advice.deciding_figure)
+    ranked = [candidate for candidate in ranked if not candidate.is_only_an_option]
     if not ranked:
         return None
     leading = [advice.baseline, advice.chosen, advice.recommendation.subject, *advice.ranking[:2], *ranked]
@@ -47,8 +48,6 @@ def _note(advice: Advice, candidate: Candidate) -> tuple[str, str]:
         return text, "good"
     if candidate is advice.baseline:
         return "baseline", "muted"
-    if candidate.disqualification == ONLY_AN_OPTION:
-        return "on every table", "muted"
     return _OUTCOME_NOTES.get(candidate.outcome, ("keeps the limits" if advice.limits else "", "muted"))
 
 

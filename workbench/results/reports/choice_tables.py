@@ -36,11 +36,8 @@ def limits_table(decision: Decision, candidates: Sequence[Candidate]) -> list[Bl
 
 def ranked_candidates(decision: Decision) -> list[Candidate]:
     """Return the choices that keep the limits by their rank, and then the others by the priority."""
-    return list(
-        dict.fromkeys(
-            [*decision.ranking, *decision.ranked_by(decision.deciding_figure), *decision.candidates]
-        )
-    )
+    ranked = [*decision.ranking, *decision.ranked_by(decision.deciding_figure), *decision.candidates]
+    return [candidate for candidate in dict.fromkeys(ranked) if not candidate.is_only_an_option]
 
 
 def ruled_out_candidates(decision: Decision) -> list[Candidate]:

@@ -10,6 +10,7 @@ from workbench.results.advice.caveats import further_caveats
 from workbench.results.advice.decision import Candidate
 from workbench.results.advice.verdict import format_changes, format_value_range
 from workbench.results.charts.ranking import ranking_chart
+from workbench.results.charts.search_chart import search_chart
 from workbench.results.charts.selection import (
     detail_charts,
     goal_figures,
@@ -111,17 +112,23 @@ def _findings(advice: Advice, warnings: list[str]) -> Iterator[Block]:
     """Yield the sections between the first page and the method."""
     comparison, candidates = advice.comparison, choice_tables.ranked_candidates(advice)
     yield from section("Note", Paragraph(comparison.run.note))
-    if comparison.run.search:
-        yield from search_sections(Outcome(comparison.run))
+    if is_search := bool(comparison.run.search):  # its own sections have the limits and the sizes by table
+        outcome = Outcome(comparison.run)
+        yield from search_sections(outcome)
+        yield from section(
+            "What each saving costs", Charts([chart] if (chart := search_chart(outcome)) else [])
+        )
     yield from choice_tables.judgement_section(advice)
-    yield from section("Against the limits", *choice_tables.limits_table(advice, candidates))
+    if not is_search:
+        yield from section("Against the limits", *choice_tables.limits_table(advice, candidates))
     yield from section(
         "Ruled out", choice_tables.objections_table(advice, choice_tables.ruled_out_candidates(advice))
     )
     yield from section("Estimates for production", *choice_tables.estimates_blocks(advice, candidates))
     yield from section("Before you decide", Bullets(warnings))
     is_by_size = goal_figures(advice)[0] is comparison.size
-    sizes, results = section("Sizes by table", *sizes_by_table_blocks(advice)), list(_results(advice))
+    sizes = [] if is_search else section("Sizes by table", *sizes_by_table_blocks(advice))
+    results = list(_results(advice))
     yield from (*sizes, *results) if is_by_size else (*results, *sizes)
     yield from section("Each query of the mix", *query_blocks(comparison))
     yield from section("The best choice for each figure, ignoring the limits", _best_choices_table(advice))

@@ -69,19 +69,19 @@ def tables_table(outcome: Outcome) -> TableBlock:
 
 
 def plans_table(outcome: Outcome) -> TableBlock:
-    """Return each plan with its size, the interval of each limited figure, and its state."""
+    """Return each plan with its size, the interval of each limited figure, and its state, the best first."""
     evidence, decision = outcome.evidence, outcome.evidence.decision
     figures = list(
         dict.fromkeys([decision.deciding_figure, *(one.deciding_figure for one in decision.limits)])
     )
     requirements = {limit.deciding_figure: limit.short_requirement for limit in decision.limits}
     rows = []
-    for plan in evidence.plans:
+    for plan in sorted(evidence.plans[::-1], key=lambda plan: plan is not outcome.leading_plan):
         checks = {limit.deciding_figure: check for limit, check in outcome.candidate_of(plan).checks.items()}
         converted = [
             title for title, option in evidence.assignment(plan).items() if option is not evidence.baseline
         ]
-        cells = [TableCell(plan.label, join_with_and(truncate_list(converted, 4)), swatch_colour=plan.colour)]
+        cells = [TableCell(plan.label, format_count(len(converted), "table"), swatch_colour=plan.colour)]
         for figure in figures:
             difference = evidence.comparison.difference(plan, figure)
             tone = OUTCOME_TONES.get(checks[figure].outcome, "text") if figure in checks else "text"

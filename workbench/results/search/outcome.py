@@ -64,16 +64,15 @@ class Outcome:
         if candidate.disqualification:
             return PlanState(candidate.disqualification[0].lower() + candidate.disqualification[1:-1], "bad")
         if candidate.outcome is LimitOutcome.KEPT:
-            return PlanState("keeps the limits, but is not the best", "text")
+            return PlanState("qualifies, but is not the best", "text")
         checks = candidate.checks.items()
-        figures = join_with_and(
-            [limit.figure.phrase for limit, check in checks if check.outcome is candidate.outcome]
-        )
+        figures = [limit.figure.phrase for limit, check in checks if check.outcome is candidate.outcome]
+        limit = f"the limit on {join_with_and(figures)}" if len(checks) > 1 else "the limit"
         if candidate.outcome is LimitOutcome.BROKEN:
-            return PlanState(f"breaks the limit on {figures}", "bad")
+            return PlanState(f"breaks {limit}", "bad")
         if candidate.worst and candidate.worst.excess > 0:
-            return PlanState(f"seems to break the limit on {figures}", "bad")
-        return PlanState(f"is not confirmed within the limit on {figures}", "muted")
+            return PlanState(f"seems to break {limit}", "bad")
+        return PlanState(f"is not yet shown to keep {limit}", "muted")
 
     def why_lost(self, title: str, option: VariantResult) -> str | None:
         """Return a clause on why the table does not get this option, or None if it does."""

@@ -1,7 +1,7 @@
 """Decides what a search measures next. It is a pure function of the run's trials and of the time left.
 
 The options race by successive halving. Plans are then chosen from that evidence, and confirmed beside the
-baseline in rounds of their own. docs/recommend.md explains the reasons.
+baseline in rounds of their own. docs/recommend.md describes the stages.
 """
 
 import math

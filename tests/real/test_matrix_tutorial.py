@@ -1,4 +1,4 @@
-"""Runs the commands in docs/tutorial.md, on the short run that the page describes."""
+"""Runs the commands in docs/matrix-tutorial.md, on the short run that the page describes."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from support import CHECKOUT, WORKBENCH, assert_all_done, latest
 from workbench.results.bundle import import_bundle
 from workbench.results.store import Store
 
-PAGE = (CHECKOUT / "docs" / "tutorial.md").read_text()
+PAGE = (CHECKOUT / "docs" / "matrix-tutorial.md").read_text()
 
 
 def blocks(language):
