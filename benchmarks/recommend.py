@@ -38,8 +38,8 @@ def search(request, workspace):
     run = workbench.recommend(request, listener, workspace=workspace)
     seconds, outcome = time.monotonic() - began, Outcome(run)
     print(
-        f"Budget {run.budget_seconds:.0f} s: took {seconds:.0f} s ({seconds / run.budget_seconds:.0%}), first "
-        f"sizes after {min(first_sizes):.0f} s, {len(outcome.evidence.plans)} plans tried. "
+        f"Budget {run.budget_seconds:.0f} s: took {seconds:.0f} s ({seconds / run.budget_seconds:.0%}), "
+        f"first sizes after {min(first_sizes):.0f} s, {len(outcome.evidence.plans)} plans tried. "
         f"{workbench.advise(run).recommendation.sentence}",
         flush=True,
     )
@@ -86,13 +86,10 @@ def check(outcomes, workspace):
         shown = ", ".join(
             f"{one.phrase} {change.change}" for one, change in zip(figures, changes, strict=True) if change
         )
-        print(
-            f"  {candidate.label:<24} {'within' if is_kept[candidate.label] else 'beyond'} the limits  {shown}"
-        )
+        verdict = "within" if is_kept[candidate.label] else "beyond"
+        print(f"  {candidate.label:<24} {verdict} the limits  {shown}")
     confirmed = [is_kept[labels[key]] for key in keys if key]
-    print(
-        f"The independent run found {sum(confirmed)} of {len(confirmed)} confirmed plans within the limits."
-    )
+    print(f"This run found {sum(confirmed)} of {len(confirmed)} confirmed plans within the limits.")
     best = next(one for one in advice.ranked_by(advice.deciding_figure) if is_kept[one.label])
     print(f"The best variant within the limits is {best.label}.")
 

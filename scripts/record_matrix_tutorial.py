@@ -1,8 +1,8 @@
-"""Follow docs/matrix-tutorial.md in the window, and save its screenshots and the README's. Use an idle machine.
+"""Follow docs/matrix-tutorial.md in the window, and save its screenshots and the README's.
 
 xvfb-run -s "-screen 0 1366x768x24" .venv/bin/python scripts/record_matrix_tutorial.py [FOLDER]
 
-With a FOLDER, the dump and the workspace are kept there, so that the tutorial can quote the same run.
+Use an idle machine. With a FOLDER, the dump and the workspace are kept there, for the tutorial to quote.
 """
 
 import re

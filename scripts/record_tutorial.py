@@ -21,7 +21,7 @@ from workbench_ui.window import Window
 
 def main():
     for name, flags in (("shop.sql", ()), ("slow.log", ("--log",))):
-        with open(name, "w") as file:
+        with Path(name).open("w") as file:
             subprocess.run([sys.executable, FILES / "make_shop_dump.py", *flags], stdout=file, check=True)
     window = Window(Workspace(Path("workspace").resolve()))
     theme.apply(theme.LIGHT)

@@ -1,22 +1,20 @@
 """Runs the commands in docs/matrix-tutorial.md, on the short run that the page describes."""
 
-import os
 import re
-import shlex
-import subprocess
 import tomllib
+from functools import partial
 
 import pypdf
 
-from support import CHECKOUT, WORKBENCH, assert_all_done, latest
+from support import CHECKOUT, assert_all_done, latest
+from tutorials import code_blocks, terminal_in
 from workbench.results.bundle import import_bundle
 from workbench.results.store import Store
 
 PAGE = (CHECKOUT / "docs" / "matrix-tutorial.md").read_text()
 
 
-def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
+blocks = partial(code_blocks, PAGE)
 
 
 def short_experiment():
@@ -39,17 +37,8 @@ def test_the_window_and_the_terminal_get_the_same_sql():
 
 
 def test_the_commands_lead_from_a_dump_to_a_report(docker, workspace, write, tmp_path):
-    (tmp_path / "docs").symlink_to(CHECKOUT / "docs")
-    write(f'#!/bin/sh\nexec {shlex.join(WORKBENCH)} "$@"\n', "start").chmod(0o755)  # it installs nothing
     write(short_experiment(), "shop.toml")
-
-    def output_of(command):
-        environment = os.environ | {"COLUMNS": "200"}
-        done = subprocess.run(
-            command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=900
-        )
-        assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
-        return done.stdout
+    output_of = terminal_in(tmp_path)
 
     _, plan, tables, results, advice, by_size, _, runs, _ = map(output_of, short_commands())
     quoted_plan, quoted_results, quoted_advice, quoted_migration = blocks("text")

@@ -113,16 +113,14 @@ def test_on_postgres_a_guessed_mix_confirms_a_codec_for_one_table(docker, worksp
         "scans": "Heap lz4",
         "counts": "Heap pglz",
     }
-    assert {"select-scans", "range-counts", "update-counts", "insert-scans"} <= set(
-        run.mixes["queries"].queries
-    )
+    assert {"select-scans", "range-scans", "insert-scans"} <= set(run.mixes["queries"].queries)
     assert not any(query.errors for trial in run.trials for step in trial.steps[1:] for query in step.queries)
     assert "The queries are a guess" in report_of(run, ".md")
     assert not can_resume(run)
 
 
 def test_a_search_that_finds_nothing_to_save_ends_after_its_loads(docker, workspace, write):
-    text = "-- PostgreSQL database dump\nCREATE TABLE public.t (id int PRIMARY KEY);\nINSERT INTO public.t VALUES (1);"
+    text = "-- PostgreSQL database dump\nCREATE TABLE t (id int PRIMARY KEY);\nINSERT INTO t VALUES (1);"
     request = workbench.SearchRequest([str(write(text, "a.sql"))], server="postgres-17")
 
     run = workbench.recommend(request, runtime=docker, workspace=workspace)

@@ -312,6 +312,17 @@ def test_long_rows_at_the_beginning_get_their_share_without_filling_the_disk(
     assert (tmp_path / "sample.sqlite").stat().st_size < len(text) / 3
 
 
+@pytest.mark.parametrize(("row_bytes", "rows"), [(10, 500), (20_000, 100)])
+def test_a_limit_on_the_sample_s_size_takes_fewer_long_rows(write, script, row_bytes, rows):
+    dump = write(
+        "".join(insert("t", first, first + 10, row_bytes) for first in range(0, 1000, 10)), "dump.sql"
+    )
+
+    statements, _ = script(dump, rows=500, most_bytes=2_000_000)
+
+    assert len(rows_by_table(statements)["t"]) == pytest.approx(rows, abs=2)
+
+
 @pytest.mark.parametrize(
     "body",
     [

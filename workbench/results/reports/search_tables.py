@@ -76,7 +76,7 @@ def plans_table(outcome: Outcome) -> TableBlock:
     )
     requirements = {limit.deciding_figure: limit.short_requirement for limit in decision.limits}
     rows = []
-    for plan in sorted(evidence.plans[::-1], key=lambda plan: plan is not outcome.leading_plan):
+    for plan in sorted(evidence.plans, key=lambda plan: (plan is not outcome.leading_plan, -plan.index)):
         checks = {limit.deciding_figure: check for limit, check in outcome.candidate_of(plan).checks.items()}
         converted = [
             title for title, option in evidence.assignment(plan).items() if option is not evidence.baseline

@@ -22,8 +22,6 @@ _RACE_SHARE = 0.25
 _LEAST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 4, 8, 60
 """A plan is seldom confirmed in fewer than the least rounds, and is given up after the most."""
 _PLANS_AT_ONCE, _MOST_PLANS = 2, 12
-_LEAST_IMPROVEMENT = 0.01
-"""The share by which a plan must be better than another, to be worth its own trials."""
 _CRITICAL_VALUE = 3.5
 """About how many standard errors the test of a limit needs after five to ten rounds."""
 _PROMISING, _HOPELESS = -0.7, -2
@@ -145,11 +143,11 @@ class _Strategy:
         """The worsening of the priority that a plan must stay below."""
         winner, baseline = self._decision.winner, self._decision.baseline
         if winner and winner in self._evidence.plans:
-            return self._worsening_of(winner) - _LEAST_IMPROVEMENT
+            return _clearly_below(self._worsening_of(winner))
         breaks_limit = baseline and any(
             check.excess > 0 and check.value for check in baseline.checks.values()
         )
-        return math.inf if breaks_limit else -LEAST_CHANGE
+        return math.inf if breaks_limit else _clearly_below(0)
 
     def _worsening_of(self, plan: VariantResult) -> float:
         return self._prediction_for(plan).worsening
@@ -183,7 +181,7 @@ class _Strategy:
         if len(tried) >= _MOST_PLANS or any(not measured_trials(plan) for plan in promising):
             return []
         added: list[Proposal] = []
-        bar = min([self._to_beat, *(self._worsening_of(plan) - _LEAST_IMPROVEMENT for plan in promising)])
+        bar = min([self._to_beat, *(_clearly_below(self._worsening_of(plan)) for plan in promising)])
         has_winner = self._decision.winner in self._evidence.plans
         rounds = self._rounds_left(len(promising) + 1, 1)
         has_likely = any(self._prospect(plan) > 0 for plan in promising)
@@ -200,7 +198,7 @@ class _Strategy:
             needed = max([needed, *(self._prediction_for(plan).slack + 1 for plan in promising)])
             likely = [one for one in fitting if one.slack >= needed]
             added += likely[:1] or sorted(fitting, key=lambda one: -one.slack)[:1]
-            bar = min([bar, *(one.worsening - _LEAST_IMPROVEMENT for one in added)])
+            bar = min([bar, *(_clearly_below(one.worsening) for one in added)])
         plans = len(promising) + len(added) + 1
         rounds = self._rounds_left(plans, len(added) + 1)
         if plans <= _PLANS_AT_ONCE and rounds >= (_LEAST_ROUNDS + 2 if plans > 1 else _LEAST_ROUNDS):
@@ -211,6 +209,11 @@ class _Strategy:
                 if one.assignment not in tried
             ][:1]
         return [one.assignment for one in added]
+
+
+def _clearly_below(worsening: float) -> float:
+    """Return the worsening that a plan must stay below, for the decision to prefer it to one with this."""
+    return (1 + worsening) * (1 - LEAST_CHANGE) - 1
 
 
 def _has_tried(variant: VariantResult, stage: SearchStage) -> bool:
