@@ -136,7 +136,7 @@ def search(database, seed=0, budget_seconds=600, most_rounds=math.inf, **answers
         for trial in [trial for trial in run.trials if trial.status is Status.PENDING]:
             run = run.with_trial(database.measure(trial, rng, drift))
             spent_seconds += LOAD_SECONDS if trial.stage is SearchStage.SCREEN else TRIAL_SECONDS
-        run = replace(run, search=replace(run.search, seconds=spent_seconds))
+        run = replace(run, search=replace(run.search, seconds=spent_seconds, goal=run.goal))
         clock = Clock(budget_seconds, budget_seconds - spent_seconds, TRIAL_SECONDS, LOAD_SECONDS)
         if not (wanted := next_round(run, clock)):
             return replace(run, status=Status.DONE)

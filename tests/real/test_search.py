@@ -77,6 +77,11 @@ def test_a_search_mixes_engines_and_its_plan_can_be_followed(docker, workspace, 
     }
     assert tables["items"]["lost"] == {"MyRocks zstd": "it would drop foreign keys"}
     assert tables["history"]["data_bytes"] < tables["history"]["baseline_bytes"] / 10
+    [own, option] = (
+        next(one for one in run.trials if one.label == name)
+        for name in (found["plan"], "Page-compressed lz4")
+    )
+    assert own.tables["items"]["used_bytes"] == pytest.approx(option.tables["items"]["used_bytes"], rel=0.03)
     assert found["limits"]["queries.throughput"]["interval"][0] > 0.1
     assert not any(LOAD_TIME.of(trial) for trial in run.trials if trial.stage is SearchStage.SCREEN)
     assert {trial.cache_bytes < 16 << 20 for trial in run.trials if trial.stage is SearchStage.CONFIRM} == {

@@ -320,7 +320,7 @@ def test_a_limit_on_the_sample_s_size_takes_fewer_long_rows(write, script, row_b
 
     statements, _ = script(dump, rows=500, most_bytes=2_000_000)
 
-    assert len(rows_by_table(statements)["t"]) == pytest.approx(rows, abs=2)
+    assert sum(map(len, rows_by_table(statements).values())) == pytest.approx(rows, abs=2)
 
 
 @pytest.mark.parametrize(

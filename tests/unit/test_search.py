@@ -1,18 +1,22 @@
 """The search's strategy on simulated measurements, whose truth is known."""
 
+import io
 import itertools
 import json
 import random
 from dataclasses import replace
 
 import pytest
+from rich.console import Console
 
 import workbench
 from simulated_search import SIZES, Database, Table, search, shop
 from support import report_of
+from workbench.cli.report_blocks import print_blocks
 from workbench.model.records import SearchStage, Status
 from workbench.results.advice.advice import briefing
 from workbench.results.replay import Replay
+from workbench.results.reports.search_tables import grid
 from workbench.results.search.last_matrix import last_matrix
 from workbench.results.search.outcome import Outcome, describe_stage
 from workbench.runner import can_resume
@@ -247,3 +251,76 @@ def test_a_failed_baseline_ends_the_search_without_advice(searched):
     run = replace(searched, trials=(first, *searched.trials[1:5]), status=Status.FAILED)
 
     assert "Change nothing for now" in report_of(run, ".md")
+
+
+def test_an_absolute_limit_is_judged_against_a_baseline_that_nothing_raced():
+    tables = {"cold": Table(100), "hot": Table(100, 1, sizes={})}
+
+    run = search(Database(tables), limits={"p99": "2 s"})
+
+    assert recommended(run) == {"cold": "Page-compressed zlib", "hot": "InnoDB"}
+
+
+def test_a_short_search_races_the_lightest_option_first():
+    run = search(shop(), budget_seconds=80)
+
+    assert [one.label for one in run.trials if one.stage is SearchStage.RACE] == [
+        "InnoDB",
+        "Page-compressed lz4",
+    ]
+    assert can_resume(run)
+
+
+def test_no_time_goes_to_a_plan_whose_estimated_size_is_too_near_its_limit():
+    database = Database({"cold": Table(100), "hot": Table(100, 1, sizes={})})
+
+    run = search(database, limits={"size": "-29%"}, production={"size": "1T"})
+
+    assert not Outcome(run).evidence.plans
+    assert workbench.advise(run).recommendation.sentence.startswith("No plan qualifies")
+
+
+def test_advice_for_another_goal_does_not_claim_that_nothing_can_be_gained():
+    run = search(Database({"only": Table(100, 1, slowdowns=dict.fromkeys(SIZES, 3))}))
+
+    brief = briefing(workbench.advise(workbench.compare(run, limits={"throughput": "90%"})))
+
+    assert brief.decision == "Change nothing for now: no plan was sought for this goal."
+    assert brief.next_step.startswith("Search again with this goal")
+
+
+def test_limits_that_cannot_be_kept_together_are_all_named():
+    run = search(
+        Database({"only": Table(100, 1, slowdowns=dict.fromkeys(SIZES, 3))}), limits={"size": "-30%"}
+    )
+
+    sentence = workbench.advise(run).recommendation.sentence
+    assert sentence.endswith("keep the limits on throughput of queries and size on disk together.")
+
+
+def test_a_reason_claims_only_what_was_measured():
+    tables = {"cold": Table(100, sizes=SIZES | {"Barracuda 8k": 1.3}), "hot": Table(100, 1)}
+    run = search(Database(tables), limits={"size": "-10%"})
+    by_speed = search(Database(tables), priority="throughput", limits={"size": "-10%"}, most_rounds=0)
+
+    lost, unmeasured = (
+        json.loads(report_of(one, ".json"))["recommendation"]["tables"]["cold"]["lost"]
+        for one in (run, by_speed)
+    )
+
+    assert lost["Barracuda 8k"] == "it is larger"
+    assert not any("is better in" in reason for reason in unmeasured.values())
+
+
+def test_a_table_that_stays_for_its_speed_is_not_said_to_gain_nothing(searched):
+    assert "These tables stay as they are: " in report_of(searched, ".md")
+
+
+def test_a_narrow_terminal_gets_the_grid_in_parts_without_broken_words(searched):
+    console = Console(width=50, record=True, file=io.StringIO())
+
+    print_blocks(console, [grid(Outcome(searched))])
+
+    text = console.export_text()
+    assert (text.count("pictures"), text.count("Page-compressed")) == (3, 2)
+    assert max(map(len, text.splitlines())) <= 50

@@ -92,6 +92,7 @@ def test_today_s_storage_is_the_baseline(planned):
         ({"production": {"sise": "1T"}}, 'The nearest is "size"'),
         ({"may_change": ["engine"]}, "may-change: "),
         ({"baseline": "Barracuda"}, "baseline: there is no option"),
+        ({"options": ["InnoDB"]}, "InnoDB is the baseline"),
         ({"log": "missing.log"}, "log: "),
         ({"disk_profile": "gp4"}, "disk_profile: "),
     ],
@@ -121,3 +122,9 @@ def test_a_cost_can_be_the_priority_once_it_has_a_price(planned):
 def test_an_experiment_that_cannot_be_searched_is_refused(plan, text, message):
     with pytest.raises(BadInput, match=message):
         plan(f'dataset.builtin = "saas"\n{text}\n[search]')
+
+
+def test_a_load_for_the_sizes_alone_has_the_connections_of_a_whole_trial(planned):
+    first = planned(threads=8).variants[0]
+
+    assert first.for_sizes().threads_of("load") == first.threads_of("load") == 1

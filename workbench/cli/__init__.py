@@ -1,6 +1,7 @@
 """The command `workbench`: its entry point, which turns errors into messages and exit statuses."""
 
 import io
+import signal
 import sys
 
 from workbench.cli.window import exec_window_if_possible
@@ -13,7 +14,10 @@ def main() -> None:
         exec_window_if_possible()
     import sqlite3
 
-    from workbench.cli import commands, recommend, stored_runs  # noqa: F401 - each adds its commands
+    try:
+        from workbench.cli import commands, recommend, stored_runs  # noqa: F401 - each adds its commands
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     from workbench.cli.arguments import app
     from workbench.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, stderr
 

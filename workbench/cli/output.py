@@ -1,6 +1,6 @@
 """Print plans, results and advice in the terminal. The user's text is never read as markup."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from workbench.cli.report_blocks import STYLES, print_blocks
 from workbench.datasets.newest_time import newest_time
 from workbench.experiment.plan import Plan
 from workbench.experiment.resource_needs import estimated_disk_bytes
@@ -22,7 +23,6 @@ from workbench.results.advice.caveats import caveats, further_caveats, unfinishe
 from workbench.results.advice.disk_warnings import disk_readings, disk_warnings
 from workbench.results.advice.precision import describe_precision
 from workbench.results.advice.verdict import explain_decision, nearest_miss
-from workbench.results.reports.blocks import Block, Heading, Paragraph, TableBlock, TableCell
 from workbench.results.reports.choice_tables import estimate_cell, ruled_out_candidates
 from workbench.results.reports.migration_plan import migration_text
 from workbench.results.reports.search_tables import search_sections
@@ -33,7 +33,6 @@ from workbench.results.store import RunSummary
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INTERRUPTED = 1, 2, 130
 _LABEL_WIDTH = 20
-_STYLES = {"good": "green", "bad": "red", "muted": "dim"}
 
 stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 stderr = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
@@ -159,7 +158,7 @@ def print_advice(advice: Advice) -> None:
     """Print the decision, the reasons for it, the estimates for production, and the migration plan."""
     _print_briefing(briefing(advice))
     if (run := advice.comparison.run).search:
-        print_blocks(search_sections(Outcome(run)))
+        print_blocks(stdout, search_sections(Outcome(run)))
     for text in explain_decision(advice):
         stdout.print(text)
     for candidate in ruled_out_candidates(advice):
@@ -180,38 +179,11 @@ def print_advice(advice: Advice) -> None:
         stdout.print(f"\n{migration_text(advice.migration)}")
 
 
-def print_blocks(blocks: Iterable[Block]) -> None:
-    """Print the headings, paragraphs and tables among a report's blocks."""
-    for block in blocks:
-        match block:
-            case Heading(text):
-                stdout.print(text, style="bold")
-            case Paragraph(text):
-                stdout.print(text, style="dim")
-            case TableBlock(header, rows, has_numbers):
-                table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-                for index, cell in enumerate(header):
-                    table.add_column(
-                        _cell_text(cell),
-                        justify="right" if index and has_numbers else "left",
-                        overflow="fold",
-                    )
-                for row in rows:
-                    table.add_row(*map(_cell_text, row))
-                stdout.print(table, "", soft_wrap=False)
-
-
-def _cell_text(cell: TableCell) -> Text:
-    return Text.assemble(
-        (cell.text, _STYLES.get(cell.text_colour, "")), (f"\n{cell.note}" if cell.note else "", "dim")
-    )
-
-
 def _print_briefing(brief: Briefing) -> None:
     stdout.print(brief.decision, style="bold")
     for one in brief.savings:
         stdout.print(
-            Text.assemble(f"{one.title}: ", (one.amount, _STYLES.get(one.tone, "")), f". {one.detail}.")
+            Text.assemble(f"{one.title}: ", (one.amount, STYLES.get(one.tone, "")), f". {one.detail}.")
         )
     if brief.saving_note:
         stdout.print(brief.saving_note)
@@ -220,7 +192,7 @@ def _print_briefing(brief: Briefing) -> None:
         for index, title in enumerate(brief.columns):
             table.add_column(Text(title), justify="right" if index else "left", overflow="fold")
         for row in brief.rows:
-            table.add_row(*(Text(text, _STYLES.get(tone, "")) for text, tone in row))
+            table.add_row(*(Text(text, STYLES.get(tone, "")) for text, tone in row))
         stdout.print("", table, soft_wrap=False)
     if brief.trade_offs_note:
         stdout.print(brief.trade_offs_note, style="dim")

@@ -84,6 +84,7 @@ class PlannedVariant:
     def only_loading(self) -> "PlannedVariant":
         """Return the variant without the steps after the load, and without a backup strategy."""
         axes = {name: value for name, value in self.variant.items() if not is_backup_axis(name)}
+        axes["threads"] = self.threads_of("load")  # more connections would fill the pages differently
         return replace(
             self, variant=axes, experiment=replace(self.experiment, steps={"load": self.steps["load"]})
         )

@@ -208,8 +208,13 @@ def _chosen_options(options: dict[str, Variant], request: SearchRequest) -> list
         for number, label in enumerate(options, 1):
             if typed.strip().casefold() in (label.casefold(), str(number)):
                 return label
-        raise BadInput(f'{flag}: there is no option "{typed}". {suggest(typed, options)}')
+        raise BadInput(
+            f'{flag}: there is no option "{typed}". {suggest(typed, options)} Another server or filesystem '
+            "is an option only if it may change."
+        )
 
     baseline = named("baseline", request.baseline or "1")
     wanted = [named("variant", typed) for typed in request.options] or list(options)
+    if set(wanted) == {baseline}:
+        raise BadInput(f"variant: {baseline} is the baseline. Name another option to compare it with.")
     return [options[label] | {"label": label} for label in dict.fromkeys([baseline, *wanted])]

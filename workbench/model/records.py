@@ -296,6 +296,8 @@ class SearchFacts:
     """The time that the search has taken, without installations and pauses."""
     is_out_of_time: bool = False
     """Whether the search ended with its budget, while it still had plans to try or to confirm."""
+    goal: Goal | None = None
+    """The goal that the search last had. The run's own goal can be edited afterwards."""
 
 
 PART = "run"
@@ -361,6 +363,14 @@ class Run:
     def has_variants(self) -> bool:
         """Whether any variant was not skipped."""
         return any(trial.status is not Status.SKIPPED for trial in self.trials)
+
+    @property
+    def has_other_goal_than_search(self) -> bool:
+        """Whether the priority or the limits have changed since the search chose its plans."""
+        searched = self.search and self.search.goal
+        return bool(
+            searched and (searched.priority, searched.limits) != (self.goal.priority, self.goal.limits)
+        )
 
     def is_plan(self, variant_index: int) -> bool:
         """Return whether the variant is one that a search has put together."""

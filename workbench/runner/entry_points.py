@@ -1,6 +1,5 @@
 """The runner's entry points: run a plan, resume a stored run, prepare a dataset, and probe a disk."""
 
-import re
 import sys
 from dataclasses import replace
 
@@ -39,7 +38,7 @@ def plan_search(request: SearchRequest, runtime: Runtime | None, workspace: Work
     try:
         check_plan(plan := make_plan(search_experiment(request, runtime), runtime, workspace))
     except BadExperiment as error:
-        raise BadInput(re.sub(r"^(matrix\.|search: |limits: )", "", error.problem)) from None
+        raise BadInput(error.problem.removeprefix("matrix.")) from None
     return plan
 
 

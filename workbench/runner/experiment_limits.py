@@ -18,6 +18,8 @@ def goal_with_limits(run: Run, experiment: Experiment, limits: dict[str, str]) -
             if (comparison := Comparison.of(replace(run, goal=checked))).all_variants:
                 _check_table_facts(Decision(comparison))
         except BadInput as error:
+            if experiment.search and not experiment.source.exists():  # it was made from the user's answers
+                raise
             raise BadExperiment(experiment.source, f"{table}: {error}") from None
     return goal
 

@@ -51,8 +51,8 @@ _LIMITS = {
 }
 _CHANGES = {"server": "The server", "filesystem": "The filesystem", "keys": "Foreign keys"}
 _BUDGETS = ("3 min", "10 min", "30 min", "1 h")
-SAMPLE_SEARCH = SearchRequest(["saas"], budget="160 s")
-"""The search for a user who has no data at hand."""
+SAMPLE_SEARCH = SearchRequest(["saas"], budget="160 s", limits={"throughput": "30%"})
+"""The search for a user who has no data at hand. Its wider limit can be confirmed in that time."""
 
 
 class RecommendForm(QWidget):

@@ -52,7 +52,9 @@ def _describe_search(decision: Decision, subject: Candidate | None) -> str:
                 f"No query of the mix uses {join_with_and(truncate_list(unused, 5))}, so check any work of "
                 "yours on these tables before you convert them."
             )
-    if search.is_out_of_time:
+    if run.has_other_goal_than_search:
+        sentences.append("The search had another goal, so a better plan for this one may exist.")
+    elif search.is_out_of_time:
         sentences.append("With more time, the search might find a better plan.")
     return " ".join(sentences)
 

@@ -75,6 +75,8 @@ def next_step(decision: Decision, recommendation: Recommendation, plan: Migratio
     nearest = subject or nearest_miss(decision)
     if action is Action.CHANGE and subject:
         return _adoption_step(decision, subject, plan)
+    if run.has_other_goal_than_search:
+        return "Search again with this goal, because the plans were chosen for another."
     if run.search and (_is_unfinished(run) or action is Action.TOO_CLOSE):
         return (
             "Resume the search, to give it more time."
@@ -131,14 +133,18 @@ def _recommend_without_plan(decision: Decision) -> Recommendation:
     run, baseline = decision.comparison.run, decision.baseline
     if run.status.is_open:
         return Recommendation(Action.NOT_COMPARED, "No plan has been measured yet.")
+    if run.has_other_goal_than_search:
+        return Recommendation(
+            Action.NOT_COMPARED, "Change nothing for now: no plan was sought for this goal."
+        )
     if _is_unfinished(run) or not baseline or baseline.has_failed:
         return Recommendation(
             Action.NOT_COMPARED, "Change nothing for now: the search ended before it had measured a plan."
         )
     if baseline.outcome is LimitOutcome.BROKEN:
-        sentence = (
-            f"No plan qualifies: no combination of the options is likely to keep {_name_limits(baseline)}."
-        )
+        figures = [limit.figure.phrase for limit in decision.limits]
+        limits = f"the limits on {join_with_and(figures)} together" if figures[1:] else _name_limits(baseline)
+        sentence = f"No plan qualifies: no combination of the options is likely to keep {limits}."
         return Recommendation(Action.NONE_QUALIFIES, sentence)
     within = " within the limits" if decision.limits else ""
     sentence = (

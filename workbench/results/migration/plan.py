@@ -63,6 +63,8 @@ class MigrationPlan:
     notes: tuple[str, ...] = ()
     online_note: str = ""
     """What to know before using a table's `online_command`."""
+    is_by_table: bool = False
+    """Whether the winner names each table's storage, so that `left_out` may hold tables that would shrink."""
 
 
 def sql_script(statements: list[str]) -> str:

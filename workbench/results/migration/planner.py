@@ -54,6 +54,7 @@ def migration_plan(baseline: VariantResult, winner: VariantResult, projection: P
         is_at_production_size=migration.is_projected,
         notes=tuple(plan_notes(migration)),
         online_note=_ONLINE_NOTES[target.server.family] if has_command else "",
+        is_by_table=bool(target.own_tables),
     )
 
 

@@ -99,7 +99,8 @@ def _table_row(table: TableChange) -> list[str]:
 
 def _left_out_note(plan: MigrationPlan) -> str:
     names = ", ".join(plan.left_out)
-    return f"These tables would gain little or nothing, and stay as they are: {names}." if names else ""
+    why = "" if plan.is_by_table else " would gain little or nothing, and"
+    return f"These tables{why} stay as they are: {names}." if names else ""
 
 
 def _online_commands(plan: MigrationPlan) -> str:

@@ -14,8 +14,8 @@ from workbench.results.statistics.variant_results import VariantResult
 
 _MAX_TABLES = 30
 GRID_HELP = (
-    "Each cell has the change in the table's size, and below it the estimated change in {timing} if only "
-    "that table had the option. A tick marks the recommended storage."
+    "Each cell has the measured change in the table's size in use. Below it is the estimated change in "
+    "{timing} if only that table had the option. A tick marks the recommended storage."
 )
 
 
@@ -146,16 +146,13 @@ def _grid_cell(outcome: Outcome, title: str, option: VariantResult) -> TableCell
     note = "" if is_usable else "ruled out"
     if is_in_play and outcome.timing:
         change = outcome.change_in(outcome.timing, title, option)
-        note = (
-            "no queries"
-            if not evidence.is_used(title) and not change
-            else ""
-            if change is None
-            else ABOUT + format_change(1 + change)
-        )
+        if not change and not evidence.is_used(title):
+            note = "no limit" if title in evidence.queried else "no queries"
+        elif change is not None:
+            note = ABOUT + format_change(1 + change)
     reason = outcome.why_lost(title, option) if is_decided or not is_in_play else None
     return TableCell(
-        tick + _change(size, before),
+        tick + _change(*(evidence.used_bytes[one].get(title, 0) for one in (option, evidence.baseline))),
         note,
         tooltip=f"{_size(outcome, size)}" + (f". Not chosen, because {reason}." if reason else ""),
         text_colour="good" if tick else "text" if is_in_play else "muted",

@@ -17,6 +17,7 @@ from workbench.results.advice.decision import Decision
 from workbench.results.advice.limits import Limit
 from workbench.results.advice.mix_warnings import failing_queries
 from workbench.results.projection.estimates import COST
+from workbench.results.projection.table_sizes import tables_of_variant
 from workbench.results.search.effects import affecting_tables, divide_change, tables_by_query, worsening
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.variant_results import VariantResult
@@ -61,6 +62,11 @@ class Evidence:
         self.plans = [variant for variant in variants if self.run.is_plan(variant.index)]
         self.sizes = {variant: decision.projection.table_bytes(variant) for variant in variants}
         """The size of each table, in production where that can be estimated. Empty until it is loaded."""
+        self.used_bytes = {
+            option: {title: table.used_bytes for title, table in tables_of_variant(option).items()}
+            for option in self.options
+        }
+        """The measured size of each table's rows and indexes."""
         known = self.sizes[self.baseline] or dict.fromkeys(
             self.run.dataset.by_table if self.run.dataset else (), 0.0
         )
@@ -141,6 +147,12 @@ class Evidence:
                     return True
         return False
 
+    @cached_property
+    def queried(self) -> set[str]:
+        """The tables that any query uses, whether or not the goal names that query."""
+        by_query = [titles for step in self.run.mixes for titles in tables_by_query(self.run, step).values()]
+        return set[str]().union(*by_query)
+
     def is_used(self, title: str) -> bool:
         """Return whether the table has a direct effect on a timing that the goal names."""
         return any(title in self._affecting(figure) for figure in self.figures if not is_size(figure))
@@ -168,9 +180,12 @@ class Evidence:
         return {figure: affecting_tables(self.run, figure) for figure in self.figures}
 
     def _saves_enough(self, title: str, option: VariantResult, default: VariantResult) -> bool:
-        before, after = self.sizes[default].get(title, 0), self.sizes[option].get(title)
-        is_smaller = after is not None and after < (1 - _LEAST_SHARE_OF_TABLE) * before
-        return is_smaller and title not in self._negligible
+        """Return whether the table shrinks on disk, and not merely by the space that its files reserve."""
+        return title not in self._negligible and all(
+            title in sizes[option]
+            and sizes[option][title] < (1 - _LEAST_SHARE_OF_TABLE) * sizes[default].get(title, 0)
+            for sizes in (self.sizes, self.used_bytes)
+        )
 
     @cached_property
     def _negligible(self) -> set[str]:

@@ -83,9 +83,13 @@ class Outcome:
             return obstacle
         default = evidence.default_for(option)
         if option is not default and not evidence.is_worth_it(title, option):
-            return "it saves too little" if is_size(priority) else f"it gains too little in {priority.phrase}"
+            if not is_size(priority):
+                return f"it gains too little in {priority.phrase}"
+            own_bytes, default_bytes = (evidence.used_bytes[one].get(title, 0) for one in (option, default))
+            return "it is larger" if own_bytes > default_bytes else "it saves too little"
         own, best = (evidence.effect(priority, title, one) for one in (option, chosen))
-        if own and best and own.share >= best.share:
+        is_measured = is_size(priority) or evidence.is_used(title)
+        if own and best and is_measured and own.share >= best.share:
             return f"{chosen.label} is {'smaller' if is_size(priority) else f'better in {priority.phrase}'}"
         neighbours = (
             dict.fromkeys(self.assignment.values()) if default is evidence.default_for(chosen) else ()
@@ -120,7 +124,9 @@ class Outcome:
                 return "the time ended before its speed was measured"
             if own.share > (other.share if other else 0):
                 return f"the limit on {limit.figure.phrase} leaves too little room for it"
-        return "no plan with it was tried in the time"
+        if evidence.run.search and evidence.run.search.is_out_of_time:
+            return "no plan with it was tried in the time"
+        return "no plan with it was likely to do better within the limits"
 
     @cached_property
     def _assignments(self) -> dict[VariantResult, dict[str, VariantResult]]:

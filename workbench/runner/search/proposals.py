@@ -56,8 +56,8 @@ class Proposals:
     def measured_slack(self, plan: Candidate) -> float:
         """Return the slack that a plan's own rounds show."""
         slacks = (
-            -check.excess / noise
-            for check, (_, noise) in zip(plan.checks.values(), self._limits, strict=False)
+            (-check.excess - limit.deciding_figure.model_error) / noise
+            for (limit, check), (_, noise) in zip(plan.checks.items(), self._limits, strict=False)
         )
         return min(slacks, default=math.inf)
 
@@ -119,5 +119,9 @@ class Proposals:
         for limit in evidence.decision.limits:
             pooled = PooledNoise.of(paired_series(evidence.comparison.all_variants, limit.figure))
             noise = max(math.sqrt(pooled.variance), _LEAST_NOISE) if pooled.series else _USUAL_NOISE
-            limits.append((evidence.allowance(limit) or 0, 1e-6 if is_size(limit.figure) else noise))
+            # An estimate for production counts as within a limit only beyond its own error.
+            allowance = (1 + (evidence.allowance(limit) or 0)) / math.exp(
+                limit.deciding_figure.model_error
+            ) - 1
+            limits.append((allowance, 1e-6 if is_size(limit.figure) else noise))
         return limits

@@ -69,7 +69,7 @@ class SearchRounds:
             clock = Clock(budget_seconds, seconds_left, self._trial_seconds, self._load_seconds)
             if not (wanted := next_round(run, clock)):
                 self._update(
-                    is_out_of_time=bool(next_round(run, clock._replace(seconds_left=budget_seconds / 2)))
+                    is_out_of_time=bool(next_round(run, clock._replace(seconds_left=budget_seconds)))
                 )
                 return
             number = 1 + max(trial.round or 0 for trial in run.trials)
@@ -84,7 +84,7 @@ class SearchRounds:
             assert run.search
             seconds = self._earlier_seconds + (run.budget_seconds or 0) - self._schedule.seconds_left
             self._recorder.update_run(
-                search=replace(run.search, seconds=seconds, is_out_of_time=is_out_of_time)
+                search=replace(run.search, seconds=seconds, is_out_of_time=is_out_of_time, goal=run.goal)
             )
 
 

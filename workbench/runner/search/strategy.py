@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from workbench.model.records import Run, SearchStage, Status
 from workbench.model.variant import Variant
+from workbench.options.storage.by_table import storage_named_in
 from workbench.results.advice.decision import Candidate
 from workbench.results.advice.limits import LimitOutcome
 from workbench.results.search.evidence import Evidence, measured_trials
@@ -72,18 +73,20 @@ class _Strategy:
     def race(self) -> NextRound | None:
         """Run every option that a used table could gain from, and then the better half again and again."""
         evidence, clock = self._evidence, self._clock
-        if evidence.plans:
-            return None
         rounds = len(measured_trials(evidence.baseline, SearchStage.RACE))
+        has_most_time = clock.seconds_left > clock.budget_seconds / 2
         entrants = [option for option in evidence.options[1:] if self._could_help(option)]
-        if unraced := [option for option in entrants if not _has_tried(option, SearchStage.RACE)]:
-            if rounds:
-                return None
-            # With little time, the options that save the most go first, and leave half of it to the plans.
-            unraced.sort(key=lambda option: sum(evidence.sizes[option].values()))
-            return self._round(
-                SearchStage.RACE, unraced[: max(int(clock.seconds_left / 2 / clock.trial_seconds) - 1, 1)]
-            )
+        unraced = [option for option in entrants if not _has_tried(option, SearchStage.RACE)]
+        if unraced and (has_most_time or not rounds):
+            # With little time, the lightest options go first, because they are the likeliest to qualify.
+            unraced.sort(key=lambda option: storage_named_in(option.axes).relative_duration(option.axes))
+            affordable = int(clock.seconds_left / 2 / clock.trial_seconds) - 1
+            return self._round(SearchStage.RACE, unraced[: max(affordable, 1)])
+        needs_baseline = None in map(evidence.allowance, self._decision.limits)
+        if needs_baseline and not _has_tried(evidence.baseline, SearchStage.RACE):
+            return NextRound(SearchStage.RACE, (evidence.baseline.index,))
+        if evidence.plans or not has_most_time:
+            return None
         leading = dict.fromkeys(
             option
             for proposal in self._proposals.hopeful
@@ -94,7 +97,6 @@ class _Strategy:
         survivors = list(leading)[: max(math.ceil(len(entrants) / 2**rounds), 2)]
         trials = sum(trial.stage is SearchStage.RACE for trial in evidence.run.trials) + len(survivors) + 1
         has_time = trials * clock.trial_seconds <= _RACE_SHARE * clock.budget_seconds
-        has_time &= clock.seconds_left > clock.budget_seconds / 2
         is_open = rounds <= math.log2(max(len(entrants), 1)) + clock.budget_seconds / 1000
         return self._round(SearchStage.RACE, survivors) if has_time and is_open else None
 
@@ -107,11 +109,8 @@ class _Strategy:
         if not promising:  # with nothing better to do, a doubtful plan gets the time
             promising = [plan for plan in undecided if self._prospect(plan) > _HOPELESS]
             promising = sorted(promising, key=self._prospect)[-1:]
-        safest = sorted(promising, key=self._prospect)[-1:]
-        members = list(dict.fromkeys([*promising[:1], *safest]))
-        if len(members) == 1:
-            members = promising[:_PLANS_AT_ONCE]
-        return self._round(SearchStage.CONFIRM, members) or self._round(SearchStage.CONFIRM, safest)
+        members = [*promising[:1], *promising[1:][-1:]]
+        return self._round(SearchStage.CONFIRM, members) or self._round(SearchStage.CONFIRM, members[-1:])
 
     def time_migration(self) -> NextRound | None:
         winner = self._decision.winner
