@@ -1,13 +1,14 @@
 """Measure how fast and how good the search is on one database.
 
     .venv/bin/python benchmarks/recommend.py SOURCE [--log FILE] [--server NAME] [--seconds N] [--searches N]
-        [--long] [--check]
+        [--long] [--check] [--singles]
 
 It runs the search `--searches` times, in a new workspace, so the first search reads the source itself.
 
---long   also searches once with ten times the budget, and compares the plans by that search's table sizes.
---check  then measures every recommended plan and every single storage again, in an ordinary run with freshly
-         loaded servers and longer steps. That run shows whether the limits hold, and which variant is best.
+--long     also searches once with ten times the budget, and compares the plans by that search's table sizes.
+--check    measures the baseline and every recommended plan again, in an ordinary run with freshly loaded
+           servers and longer steps. That run shows whether the limits hold.
+--singles  adds every single storage to that run, which then shows whether a plan beats them all.
 """
 
 import argparse
@@ -56,14 +57,14 @@ def compare_with_long_search(outcomes, request, seconds, workspace):
     print("Sizes against the long search's plan:", *(f"{size(one) / size(long):.3f}" for one in outcomes))
 
 
-def check(outcomes, workspace):
-    """Run the plans and the options as an ordinary experiment, and print how they do against the limits."""
+def check(outcomes, has_singles, workspace):
+    """Run the plans as an ordinary experiment, and print how they do against the limits."""
     evidence = outcomes[0].evidence
     keys = [repr(sorted((one.plan.axes | {"label": ""}).items())) if one.plan else None for one in outcomes]
     plans = {key: one.plan.axes for key, one in zip(keys, outcomes, strict=True) if key}
     labels = {key: f"Recommended {number}" for number, key in enumerate(plans, 1)}
     variants = [
-        *(one.axes for one in evidence.options),
+        *(one.axes for one in (evidence.options if has_singles else [evidence.baseline])),
         *(plans[key] | {"label": labels[key]} for key in plans),
     ]
     document = tomlkit.parse(experiment_with(evidence.run, variants)).unwrap()
@@ -84,7 +85,9 @@ def check(outcomes, workspace):
             one.excess <= 0 for one in candidate.checks.values()
         )
         shown = ", ".join(
-            f"{one.phrase} {change.change}" for one, change in zip(figures, changes, strict=True) if change
+            f"{one.phrase} {change.change} {change.range_text}".strip()
+            for one, change in zip(figures, changes, strict=True)
+            if change
         )
         verdict = "within" if is_kept[candidate.label] else "beyond"
         print(f"  {candidate.label:<24} {verdict} the limits  {shown}")
@@ -103,16 +106,17 @@ def main():
     parser.add_argument("--searches", type=int, default=1)
     parser.add_argument("--long", action="store_true")
     parser.add_argument("--check", action="store_true")
+    parser.add_argument("--singles", action="store_true")
     parser.add_argument("--workspace", help="keep the runs in this folder")
     given = parser.parse_args()
     request = workbench.SearchRequest([given.source], given.log, f"{given.seconds} s", server=given.server)
     with tempfile.TemporaryDirectory(dir="/var/tmp") as temporary:
         workspace = given.workspace or temporary
         outcomes = [search(request, workspace) for _ in range(given.searches)]
+        if given.check or given.singles:
+            check(outcomes, given.singles, workspace)
         if given.long:
             compare_with_long_search(outcomes, request, given.seconds, workspace)
-        if given.check:
-            check(outcomes, workspace)
 
 
 if __name__ == "__main__":

@@ -99,6 +99,38 @@ def test_a_search_mixes_engines_and_its_plan_can_be_followed(docker, workspace, 
         assert ("FOREIGN KEY" in schema["items"], server.rows()) == (True, rows)
 
 
+def test_a_table_too_wide_for_an_option_costs_the_other_tables_nothing(docker, workspace, write):
+    columns = ", ".join(f"c{n} char(50) CHARSET latin1 NOT NULL DEFAULT ''" for n in range(100))
+    text = (
+        "-- MySQL dump 10.13  Distrib 8.4.0\nCREATE DATABASE shop; USE shop;\n"
+        f"CREATE TABLE wide (id int PRIMARY KEY, {columns});\n"
+        f"CREATE TABLE wide_too (id int PRIMARY KEY, {columns});\n"
+        "CREATE TABLE history (id int PRIMARY KEY, note text);\n"
+    ) + dump(
+        {"wide (id)": [f"({n})" for n in range(500)], "history": [f"({n}, '{WORDS}')" for n in range(4000)]}
+    )
+    request = workbench.SearchRequest(
+        [str(write(text, "a.sql"))],
+        log=str(write(slow_log("SELECT * FROM history WHERE id = 1"), "slow.log")),
+        limits=WIDE,
+        options=["Barracuda 4k"],
+    )
+
+    run = workbench.recommend(request, runtime=docker, workspace=workspace)
+
+    assert_all_done(run)
+    tables = json.loads(report_of(run, ".json"))["recommendation"]["tables"]
+    assert {name: table["storage"] for name, table in tables.items()} == {
+        "history": "barracuda",
+        "wide": "innodb",
+        "wide_too": "innodb",
+    }
+    for name in ("wide", "wide_too"):
+        reason = tables[name]["lost"]["Barracuda 4k"]
+        assert reason == "the server cannot create it: Row size too large (> 8126)"
+    assert "impossible" in report_of(run, ".md")
+
+
 def test_on_postgres_a_guessed_mix_confirms_a_codec_for_one_table(docker, workspace, write):
     rng = random.Random(1)
     # pglz gives up on a value whose beginning does not compress, and lz4 does not.

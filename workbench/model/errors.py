@@ -37,6 +37,14 @@ class ImpossibleVariant(Failure):
     """A variant turned out to be unable to hold the dataset, so its trials are skipped."""
 
 
+class ImpossibleTables(ImpossibleVariant):
+    """A storage cannot hold these tables. `reasons` has a sentence for each, by the table's title."""
+
+    def __init__(self, reasons: dict[str, str]) -> None:
+        super().__init__(next(iter(reasons.values())))
+        self.reasons = reasons
+
+
 class Interrupted(Failure):
     """Something outside the trial ended it, such as the machine's sleep. The variant is not at fault."""
 

@@ -172,6 +172,8 @@ class Trial:
     """The number that the trial shares with those that ran side by side with it, and took turns."""
     stage: SearchStage | None = None
     """None unless the run is a search."""
+    refused_tables: dict[str, str] = field(default_factory=dict)
+    """The tables that an option of a search cannot hold, with the reasons. They had the plain storage."""
 
     def step(self, name: str) -> StepResult | None:
         for step in self.steps:  # three times as fast as next(), and every figure asks

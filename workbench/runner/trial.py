@@ -9,7 +9,7 @@ from functools import partial
 from workbench.databases.servers.base import Setup
 from workbench.databases.servers.instance import Instance
 from workbench.model.cancel import CancelToken
-from workbench.model.errors import Cancelled, Failure, ImpossibleVariant, Interrupted
+from workbench.model.errors import Cancelled, Failure, ImpossibleTables, ImpossibleVariant, Interrupted
 from workbench.model.events import Logged, Stage
 from workbench.model.records import SearchStage, Status, Trial
 from workbench.model.units import parse_size
@@ -21,6 +21,7 @@ from workbench.runner.adoption import adoption_guide
 from workbench.runner.emulation_check import probe_of
 from workbench.runner.migration_facts import needs_restart, with_alter_times
 from workbench.runner.run_context import RunContext
+from workbench.runner.search.refused_tables import may_leave_tables_plain, with_refused_tables_plain
 from workbench.runner.shared_loads import KeptLoad, with_copied_load
 from workbench.runner.trial_defaults import clock_for, describe_cache_share, earlier_defaults
 from workbench.runner.user_config import apply_config_file
@@ -50,22 +51,26 @@ class TrialRunner:
         self._run_context, self._cancel, self._locks_disk = run_context, cancel, locks_disk
         self._reporter = TrialReporter(trial, run_context.recorder, turns)
         self._turns = self._reporter.turns
-        planned = run_context.plan.variants[trial.variant_index]
-        if trial.stage is SearchStage.SCREEN:
-            planned = planned.for_sizes()
-        elif trial.stage is SearchStage.MIGRATION:
-            planned = planned.only_loading()
-        self._planned = planned
-        self._variant, self._storage = planned.variant, planned.storage
         self._runtime = run_context.provisioner.runtime
-        self._server = run_context.provisioner.installed_server(planned.server)
-        self._cache = planned.cache(run_context.recorder.run.baseline_data_bytes)
+        self._read_variant()
+        self._server = run_context.provisioner.installed_server(self._planned.server)
+        self._cache = self._planned.cache(run_context.recorder.run.baseline_data_bytes)
         self._instance: Instance | None = None
         self._preparing_seconds = 0.0
 
     @property
     def _trial(self) -> Trial:
         return self._reporter.trial
+
+    def _read_variant(self) -> None:
+        """Take the trial's variant from the plan, in the form that its stage of a search needs."""
+        index, stage, run_context = self._trial.variant_index, self._trial.stage, self._run_context
+        planned = with_refused_tables_plain(run_context.plan.variants[index], run_context.recorder.run, index)
+        if stage is SearchStage.SCREEN:
+            planned = planned.for_sizes()
+        elif stage is SearchStage.MIGRATION:
+            planned = planned.only_loading()
+        self._planned, self._variant, self._storage = planned, planned.variant, planned.storage
 
     def run(self) -> None:
         """Run the trial. Its outcome is recorded as its status and reason, and is never raised."""
@@ -79,7 +84,7 @@ class TrialRunner:
         self._reporter.progress("Starting the server", stage=Stage.STARTING_TRIAL)
         status, reason = Status.DONE, None
         try:
-            self._run_in_sandbox()
+            self._run_with_possible_tables()
         except Cancelled:
             status, reason = Status.CANCELLED, "Stopped by the user."
         except ImpossibleVariant as impossible:
@@ -100,6 +105,22 @@ class TrialRunner:
             log="\n".join([*instance.log, *instance.agent.tracebacks]) if instance else "",
         )
         self._reporter.save(ended)
+
+    def _run_with_possible_tables(self) -> None:
+        try:
+            self._run_in_sandbox()
+        except ImpossibleTables as impossible:
+            if not may_leave_tables_plain(self._run_context.recorder.run, self._trial):
+                raise
+            # A second engine needs other settings, so the trial begins again on a new server.
+            self._reporter.save(
+                replace(self._trial.reset(), status=Status.RUNNING, refused_tables=impossible.reasons)
+            )
+            self._reporter.add(
+                notes=[f"{one} It kept the plain storage." for one in impossible.reasons.values()]
+            )
+            self._read_variant()
+            self._run_in_sandbox()
 
     def _run_in_sandbox(self) -> None:
         waiting = partial(

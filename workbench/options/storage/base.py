@@ -12,6 +12,7 @@ from workbench.databases.dialects import DIALECTS
 from workbench.databases.servers.base import Server, ServerLayout, Setup
 from workbench.databases.servers.instance import Instance
 from workbench.model.dataset import Dataset, Table
+from workbench.model.errors import ImpossibleTables, ImpossibleVariant
 from workbench.model.records import TableSchema
 from workbench.model.variant import Axis, Option, Variant, one_of
 from workbench.options.storage.conversion import TableFormat
@@ -200,8 +201,14 @@ class Storage(Option, ABC):
         """Create every table, empty. Return notes on what had to be changed or left out."""
         context = StorageContext(instance, variant, dataset)
         notes = list(self.prepare_schema(context))
+        refused = {}
         for table in dataset.tables:
-            notes += self.create_table(context, self.adapt_table(context, table))
+            try:
+                notes += self.create_table(context, self.adapt_table(context, table))
+            except ImpossibleVariant as impossible:
+                refused[dataset.title_of(table)] = str(impossible)
+        if refused:
+            raise ImpossibleTables(refused)
         return notes + self.finish_schema(context)
 
     def prove_tables(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:

@@ -49,8 +49,8 @@ def _describe_search(decision: Decision, subject: Candidate | None) -> str:
         used = {title for mix in run.mixes.values() for titles in mix.tables.values() for title in titles}
         if used and (unused := [title for title in table_axes(subject.choice.axes) if title not in used]):
             sentences.append(
-                f"No query of the mix uses {join_with_and(truncate_list(unused, 5))}, so check any work of "
-                "yours on these tables before you convert them."
+                f"No query of the mix uses {join_with_and(truncate_list(unused, 5))}, so check any other "
+                f"work on {'that table' if len(unused) == 1 else 'those tables'} before the migration."
             )
     if run.has_other_goal_than_search:
         sentences.append("The search had another goal, so a better plan for this one may exist.")

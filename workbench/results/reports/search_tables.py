@@ -137,6 +137,8 @@ def _grid_cell(outcome: Outcome, title: str, option: VariantResult) -> TableCell
             "…" if option.status.is_open else "failed" if option.has_failed else "not measured",
             text_colour="muted",
         )
+    if refusal := evidence.refusal(title, option):
+        return TableCell("impossible", tooltip=f"Not chosen, because {refusal}.", text_colour="muted")
     is_decided = outcome.plan or not evidence.run.status.is_open
     tick = "✓ " if is_decided and outcome.assignment[title] is option else ""
     if option is evidence.baseline:

@@ -99,10 +99,20 @@ class Evidence:
         """Return whether two options need different values of a setting that holds for the whole server."""
         return bool(conflicting_setting(SERVERS[str(first.axes["server"])], first.axes, second.axes))
 
+    def refusal(self, title: str, option: VariantResult) -> str | None:
+        """Return a clause with the server's reason, if it cannot create the table with this option."""
+        reason = option.trials[0].refused_tables.get(title)
+        return (
+            reason
+            and f"the server cannot create it: {reason.partition(': ')[2].partition('. ')[0].rstrip('.')}"
+        )
+
     def obstacle(self, title: str, option: VariantResult) -> str | None:
         """Return a clause on why the table must not have this option, or None if it may."""
         if any(trial.status is Status.FAILED for trial in option.trials):
             return "a trial of it failed"
+        if refusal := self.refusal(title, option):
+            return refusal
         if title not in self.sizes[option]:
             return "its size was not measured"
         for step, query in self._new_failures[option]:
