@@ -91,6 +91,9 @@ def check(outcomes, has_singles, workspace):
         )
         verdict = "within" if is_kept[candidate.label] else "beyond"
         print(f"  {candidate.label:<24} {verdict} the limits  {shown}")
+    for key, outcome in zip(keys, outcomes, strict=True):
+        if key and (found := outcome.evidence.comparison.difference(outcome.plan, outcome.timing)):
+            print(f"  Its own search gave {labels[key]} {found.change} {found.range_text}")
     confirmed = [is_kept[labels[key]] for key in keys if key]
     print(f"This run found {sum(confirmed)} of {len(confirmed)} confirmed plans within the limits.")
     best = next(one for one in advice.ranked_by(advice.deciding_figure) if is_kept[one.label])

@@ -3,11 +3,13 @@
 import json
 import random
 
+import psutil
 import pytest
 
 import workbench
 from production import production
 from support import assert_all_done, report_of
+from workbench.model.events import Sampled
 from workbench.model.records import SearchStage, Status
 from workbench.results.search.outcome import Outcome
 from workbench.runner import can_resume
@@ -56,14 +58,23 @@ def test_a_search_mixes_engines_and_its_plan_can_be_followed(docker, workspace, 
     )
     controls = workbench.Controls()
 
+    suspended = []
+
     def stop_in_the_race(event):
-        if isinstance(event, workbench.TrialChanged) and event.trial.stage is SearchStage.RACE:
+        if isinstance(event, Sampled) and event.sample.step == "queries" and event.sample.operations:
+            suspended.extend(
+                process
+                for process in psutil.process_iter(["name", "status"])
+                if process.info == {"name": "mariadbd", "status": psutil.STATUS_STOPPED}
+            )
             controls.stop()
 
     stopped = workbench.recommend(
         request, stop_in_the_race, runtime=docker, controls=controls, workspace=workspace
     )
     assert (stopped.status, Outcome(stopped).plan, can_resume(stopped)) == (Status.CANCELLED, None, True)
+    assert suspended, "the other servers of the round were free to flush their writes"
+    assert not psutil.wait_procs(suspended, 10)[1]
     run = workbench.resume(stopped.id, workspace=workspace)
 
     assert_all_done(run)
@@ -152,6 +163,7 @@ def test_on_postgres_a_guessed_mix_confirms_a_codec_for_one_table(docker, worksp
     }
     assert {"select-scans", "range-scans", "insert-scans"} <= set(run.mixes["queries"].queries)
     assert not any(query.errors for trial in run.trials for step in trial.steps[1:] for query in step.queries)
+    assert all(step.traffic.slices > 1 for trial in run.trials for step in trial.steps[1:])
     assert "The queries are a guess" in report_of(run, ".md")
     assert not can_resume(run)
 

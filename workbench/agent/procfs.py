@@ -79,6 +79,13 @@ def tool_counters(notes: str) -> dict[str, float]:
     return {}
 
 
+def signal_server(pid_file: str, signal_number: int) -> None:
+    """Send the signal to the server and all its descendants."""
+    for pid in process_tree(read_pid_file(pid_file)):
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal_number)
+
+
 def end_server(pid_file: str, signal_number: int) -> dict[str, float]:
     """Signal the server, wait for its exit, and return its last counters.
 

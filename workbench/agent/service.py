@@ -8,6 +8,7 @@ import fcntl
 import hashlib
 import os
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -143,6 +144,10 @@ class Service:
         """Remember the server's process and shared memory, to clean up if something else kills it."""
         self._server_pid = procfs.read_pid_file(pid_file)
         self._shared_memory.record(self._server_pid)
+
+    def suspend_server(self, pid_file: str, is_suspended: bool) -> None:
+        """Stop all the server's processes from running, or let them continue."""
+        procfs.signal_server(pid_file, signal.SIGSTOP if is_suspended else signal.SIGCONT)
 
     def end_server(self, pid_file: str, number: int) -> dict[str, float]:
         """Send the server the signal `number`, wait for its exit, and return its final counters."""

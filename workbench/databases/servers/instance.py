@@ -139,6 +139,16 @@ class Instance:
             if program.poll():
                 return
 
+    @contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Keep the server from doing any work during the block, including its background work."""
+        pid_file = str(self.layout.pid_file)
+        self.agent.service.suspend_server(pid_file=pid_file, is_suspended=True)
+        try:
+            yield
+        finally:
+            self.agent.service.suspend_server(pid_file=pid_file, is_suspended=False)
+
     def restart_cold(self) -> None:
         """Restart the server with none of its files in the operating system's page cache."""
         self.stop()

@@ -42,8 +42,10 @@ _SEARCH = (
     "This run was a search. It loaded every option once for the tables' sizes, and ran the queries on the "
     "options that could help. The time that each query gained or lost gave an estimate for each table, from "
     "which the plans were put together. Each plan then ran beside the baseline on fresh servers, which began "
-    "from copies of the loaded files. Only those later rounds decide whether a plan keeps the limits. In a "
-    "search the intervals are 90% intervals, and the risk is not divided, so each end is a 95% bound."
+    "from copies of the loaded files. Only those later rounds decide whether a plan keeps the limits. On a "
+    "plain folder of a real disk, queries that write also alternated in slices, and each server was "
+    "suspended between its own. In a search the intervals are 90% intervals, and the risk is not divided, "
+    "so each end is a 95% bound."
 )
 
 

@@ -14,6 +14,7 @@ from workbench.databases.servers.base import CLIENT
 from workbench.model.dataset import Table
 from workbench.model.errors import Failure
 from workbench.options.storage.base import PageCounts
+from workbench.runtimes.base import Volume
 from workbench.steps.base import NotApplicable
 from workbench.steps.context import TrialContext
 from workbench.steps.support.bind_parameters import bind_parameters
@@ -68,7 +69,7 @@ class WorkloadRun:
         self._grouping = grouping = options.rows_per_transaction if isinstance(options, GroupedOptions) else 1
         is_sliced = self._can_pause()
         seconds = options.seconds or (DEFAULT_SLICED_SECONDS if is_sliced else DEFAULT_SECONDS)
-        self._slices = Slices(context, seconds) if is_sliced else None
+        self._slices = Slices(context, seconds, not self._is_passive) if is_sliced else None
         self._pace = Pace(
             connections=context.threads,
             transactions=math.ceil(options.count / grouping) if options.count else None,
@@ -124,12 +125,20 @@ class WorkloadRun:
     def _can_pause(self) -> bool:
         """Return whether the workload can run in slices. benchmarks/slices.py compares them with one stretch.
 
-        A server must have no background work that it could do for free during a pause, and no queue.
+        A server must have no queue, and must not do background work for free during a pause.
         """
         options = self._options
         is_steady = not (options.cold or options.rate or options.count or options.long_read)
-        is_passive = not (self._operation.writes or self._storage.compacts_in_background)
-        return self._context.turns.size > 1 and is_steady and is_passive
+        return self._context.turns.size > 1 and is_steady and (self._is_passive or self._can_suspend)
+
+    @property
+    def _is_passive(self) -> bool:
+        return not (self._operation.writes or self._storage.compacts_in_background)
+
+    @property
+    def _can_suspend(self) -> bool:
+        """Whether this is a search, whose storage has no work of its own beneath the suspended server."""
+        return bool(self._context.trial.stage and self._context.mounting.volume == Volume())
 
     def _prepare(self) -> None:
         """Set up, warm up or restart, and connect the clients. Return in the turn that measures."""
@@ -139,7 +148,7 @@ class WorkloadRun:
             self._set_up()
             if options.cold:
                 context.restart_cold()
-            elif self._slices:
+            elif self._slices and self._is_passive:
                 context.progress("Warming")
                 self._connect(_WARMING_SEED, self._pace)
                 self._slices.warm(options.warm_seconds, warming_limit)
@@ -178,7 +187,7 @@ class WorkloadRun:
             except Failure as failure:
                 raise Failure(f"The setup of {self._name} failed: {failure}") from failure
         context.dialect.analyse(self._instance, context.dataset)
-        if self._slices or not self._warms_together:
+        if (self._slices and self._is_passive) or not self._warms_together:
             self._meter.settle(briefly=True)
 
     def _connect(self, seed: int, pace: Pace) -> None:

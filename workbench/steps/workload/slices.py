@@ -5,6 +5,7 @@ Whatever disturbs the machine for longer than a few slices then affects all of t
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from workbench.agent.load_generator.stats import LoadStats
 from workbench.steps.context import TrialContext
@@ -19,10 +20,11 @@ _WARM_READ_BYTES = 64 << 10
 
 
 class Slices:
-    """The slices of one measurement of a workload that only reads."""
+    """The slices of one measurement of a workload."""
 
-    def __init__(self, context: TrialContext, seconds: float) -> None:
-        self._context, self._seconds = context, seconds
+    def __init__(self, context: TrialContext, seconds: float, suspends: bool) -> None:
+        """With `suspends`, the server does not run between its slices, so it cannot flush or compact then."""
+        self._context, self._seconds, self._suspends = context, seconds, suspends
         self.count = 0
 
     def warm(self, most_seconds: float, limit_seconds: float) -> None:
@@ -44,7 +46,7 @@ class Slices:
         stats, length, sampled_seconds, began = LoadStats(), 1, 0.0, turns.monotonic()
         sample(stats)
         while stats.seconds < self._seconds:
-            turns.next_turn(length)
+            self._await_turn(length)
             with meter.within_limit(name, limit_seconds, spent_seconds=turns.monotonic() - began):
                 stats = meter.load_stats(name, length * SLICE_SECONDS, is_slice=True)
             self.count += 1
@@ -55,6 +57,10 @@ class Slices:
                 mean_latency = stats.busy_seconds / max(stats.statements, 1)
                 wanted_seconds = min(_LATENCIES_PER_SLICE * mean_latency, self._seconds - stats.seconds)
                 length = max(round(wanted_seconds / SLICE_SECONDS), 1)
-        turns.next_turn()  # what follows takes time, which must not lie between the last slices
+        self._await_turn()  # what follows takes time, which must not lie between the last slices
         sample(stats := meter.load_stats(name, 0, stop=True, is_slice=True))
         return stats
+
+    def _await_turn(self, length: int = 1) -> None:
+        with self._context.instance.suspended() if self._suspends else nullcontext():
+            self._context.turns.next_turn(length)
