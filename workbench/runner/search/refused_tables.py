@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.model.records import Run, SearchStage, Trial
+from workbench.model.variant import Variant
 from workbench.options.storage import plain_storage
 from workbench.options.storage.by_table import with_tables
 
@@ -22,5 +23,5 @@ def with_refused_tables_plain(planned: PlannedVariant, run: Run, index: int) -> 
     ]
     if not refused:
         return planned
-    plain = {"storage": plain_storage(planned.server.family)}
+    plain: Variant = {"storage": plain_storage(planned.server.family)}
     return replace(planned, variant=with_tables(planned.variant, dict.fromkeys(refused, plain)))
