@@ -4,12 +4,12 @@ xvfb-run -s "-screen 0 1366x768x24" .venv/bin/python scripts/record_animation.py
 """
 
 import tempfile
-import time
 from pathlib import Path
 
 from PIL import Image
 from PIL.ImageQt import fromqpixmap
 from PySide6.QtWidgets import QApplication
+from window_driver import wait
 
 from workbench.model.paths import Workspace
 from workbench_ui import theme
@@ -27,13 +27,6 @@ server = "mariadb-11.8"
 threads = 2
 storage = ["innodb", "page-compressed", "myrocks"]
 """
-
-
-def wait(seconds):
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        QApplication.processEvents()
-        time.sleep(0.01)
 
 
 def frames_of(window):

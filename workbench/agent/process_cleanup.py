@@ -4,12 +4,12 @@ import os
 import re
 import signal
 import time
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from workbench.agent.files import libc
-from workbench.agent.procfs import PARENT_FIELD, is_ours, processes
+from workbench.agent.procfs import PARENT_FIELD, is_ours, processes, send_signal
 
 _IPC_RMID = 0
 _STOPPED_STATES = "Tt"  # as a state in /proc/PID/stat
@@ -29,9 +29,9 @@ def end_all_processes(
             remaining, spared
         )  # running processes could fork or make shared memory meanwhile
         memory.record(*remaining)
-        _send_signal(signal_number, remaining.keys() & {server})
-        _send_signal(signal.SIGKILL, remaining.keys() - {server})
-        _send_signal(signal.SIGCONT, remaining)
+        send_signal(signal_number, remaining.keys() & {server})
+        send_signal(signal.SIGKILL, remaining.keys() - {server})
+        send_signal(signal.SIGCONT, remaining)
         deadline = time.monotonic() + 1
         while (remaining := _our_processes(remaining, spared)) and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -46,15 +46,9 @@ def _suspend(remaining: dict[int, str], spared: Container[int]) -> dict[int, str
         remaining = _our_processes(remaining, spared)
         if not (running := [pid for pid, state in remaining.items() if state not in _STOPPED_STATES]):
             break
-        _send_signal(signal.SIGSTOP, running)
+        send_signal(signal.SIGSTOP, running)
         time.sleep(0.005)
     return remaining
-
-
-def _send_signal(signal_number: int, pids: Iterable[int]) -> None:
-    for pid in pids:
-        with suppress(ProcessLookupError):
-            os.kill(pid, signal_number)
 
 
 def _our_processes(known: dict[int, str], spared: Container[int]) -> dict[int, str]:

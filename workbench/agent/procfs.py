@@ -5,7 +5,7 @@ import platform
 import signal
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -79,9 +79,9 @@ def tool_counters(notes: str) -> dict[str, float]:
     return {}
 
 
-def signal_server(pid_file: str, signal_number: int) -> None:
-    """Send the signal to the server and all its descendants."""
-    for pid in process_tree(read_pid_file(pid_file)):
+def send_signal(signal_number: int, pids: Iterable[int]) -> None:
+    """Send the signal to each of these processes that still exists."""
+    for pid in pids:
         with suppress(ProcessLookupError):
             os.kill(pid, signal_number)
 
@@ -95,9 +95,7 @@ def end_server(pid_file: str, signal_number: int) -> dict[str, float]:
     server = read_pid_file(pid_file)
     counters = _tree_counters(server)
     pids = process_tree(server) if signal_number == signal.SIGKILL else [server]
-    for pid in pids:
-        with suppress(ProcessLookupError):
-            os.kill(pid, signal_number)
+    send_signal(signal_number, pids)
     while any(map(_is_alive, pids)):
         with suppress(OSError):
             counters = {name: max(count, counters[name]) for name, count in _tree_counters(server).items()}

@@ -147,7 +147,8 @@ class Service:
 
     def suspend_server(self, pid_file: str, is_suspended: bool) -> None:
         """Stop all the server's processes from running, or let them continue."""
-        procfs.signal_server(pid_file, signal.SIGSTOP if is_suspended else signal.SIGCONT)
+        pids = procfs.process_tree(procfs.read_pid_file(pid_file))
+        procfs.send_signal(signal.SIGSTOP if is_suspended else signal.SIGCONT, pids)
 
     def end_server(self, pid_file: str, number: int) -> dict[str, float]:
         """Send the server the signal `number`, wait for its exit, and return its final counters."""
