@@ -1,13 +1,14 @@
 """Measure how fast and how good the search is on one database.
 
     .venv/bin/python benchmarks/recommend.py SOURCE [--log FILE] [--server NAME] [--seconds N] [--searches N]
-        [--long] [--check] [--singles]
+        [--may-change WHAT] [--long] [--check] [--singles]
 
 It runs the search `--searches` times, in a new workspace, so the first search reads the source itself.
 
 --long     also searches once with ten times the budget, and compares the plans by that search's table sizes.
---check    measures the baseline and every recommended plan again, in an ordinary run with freshly loaded
-           servers and longer steps. That run shows whether the limits hold.
+--check    measures the baseline and every recommended plan again, in an ordinary run with loads of its own.
+           Its steps are longer, and its servers are neither sliced nor suspended while they write. That run
+           shows whether the limits hold, and whether the search's slices agree with whole steps.
 --singles  adds every single storage to that run, which then shows whether a plan beats them all.
 """
 
@@ -18,6 +19,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import tomlkit
+from slices import describe
 
 import workbench
 from workbench.experiment.reading import parse_experiment
@@ -25,7 +27,7 @@ from workbench.results.advice.limits import LimitOutcome
 from workbench.results.search.last_matrix import experiment_with
 from workbench.results.search.outcome import Outcome
 
-CHECK_REPEATS, CHECK_SECONDS = 4, 10
+CHECK_REPEATS, CHECK_SECONDS, CHECK_WARM_SECONDS = 8, 5, 2
 
 
 def search(request, workspace):
@@ -44,6 +46,7 @@ def search(request, workspace):
         f"{workbench.advise(run).recommendation.sentence}",
         flush=True,
     )
+    print("  " + ", ".join(f"{title}: {option.label}" for title, option in outcome.assignment.items()))
     return outcome
 
 
@@ -68,32 +71,36 @@ def check(outcomes, has_singles, workspace):
         *(plans[key] | {"label": labels[key]} for key in plans),
     ]
     document = tomlkit.parse(experiment_with(evidence.run, variants)).unwrap()
-    del document["precision"], document["time_budget"]
-    document["repeats"] = CHECK_REPEATS
+    # This budget leaves no time for further repeats, so their number is fixed. It also has the loads reused.
+    document |= {"repeats": CHECK_REPEATS, "precision": "1%", "time_budget": "1 s"}
     for step in document["step"].values():
-        step |= {"seconds": CHECK_SECONDS, "warm_seconds": 3}
+        step |= {"seconds": CHECK_SECONDS, "warm_seconds": CHECK_WARM_SECONDS}
     experiment = parse_experiment(tomlkit.dumps(document), Path(evidence.run.source))
     run = workbench.run(workbench.plan(experiment, workspace=workspace))
     advice = workbench.advise(workbench.compare(run, priority=evidence.run.goal.priority))
 
-    is_kept = {}
+    is_kept, log_ratios = {}, {}
     for candidate in advice.candidates:
         variant = advice.variant_of(candidate)
-        figures = [advice.deciding_figure, *(limit.deciding_figure for limit in advice.limits)]
-        changes = (advice.comparison.difference(variant, figure) for figure in figures)
+        size, speed = (
+            advice.comparison.difference(variant, figure)
+            for figure in (advice.deciding_figure, outcomes[0].timing)
+        )
         is_kept[candidate.label] = candidate.outcome is not LimitOutcome.UNKNOWN and all(
             one.excess <= 0 for one in candidate.checks.values()
         )
-        shown = ", ".join(
-            f"{one.phrase} {change.change} {change.range_text}".strip()
-            for one, change in zip(figures, changes, strict=True)
-            if change
-        )
-        verdict = "within" if is_kept[candidate.label] else "beyond"
-        print(f"  {candidate.label:<24} {verdict} the limits  {shown}")
+        if size and speed:
+            verdict = "within" if is_kept[candidate.label] else "beyond"
+            log_ratios[candidate.label] = speed.log_ratios
+            print(
+                f"  {candidate.label:<24} {verdict} the limits: {size.change}, {describe(speed.log_ratios)}"
+            )
     for key, outcome in zip(keys, outcomes, strict=True):
         if key and (found := outcome.evidence.comparison.difference(outcome.plan, outcome.timing)):
-            print(f"  Its own search gave {labels[key]} {found.change} {found.range_text}")
+            print(
+                f"  Its own search gave {labels[key]} {describe(found.log_ratios)}, which is "
+                f"{describe(found.log_ratios, log_ratios[labels[key]])} times this run's ratio."
+            )
     confirmed = [is_kept[labels[key]] for key in keys if key]
     print(f"This run found {sum(confirmed)} of {len(confirmed)} confirmed plans within the limits.")
     best = next(one for one in advice.ranked_by(advice.deciding_figure) if is_kept[one.label])
@@ -105,6 +112,7 @@ def main():
     parser.add_argument("source")
     parser.add_argument("--log")
     parser.add_argument("--server")
+    parser.add_argument("--may-change", action="append", default=[])
     parser.add_argument("--seconds", type=int, default=600)
     parser.add_argument("--searches", type=int, default=1)
     parser.add_argument("--long", action="store_true")
@@ -112,11 +120,13 @@ def main():
     parser.add_argument("--singles", action="store_true")
     parser.add_argument("--workspace", help="keep the runs in this folder")
     given = parser.parse_args()
-    request = workbench.SearchRequest([given.source], given.log, f"{given.seconds} s", server=given.server)
+    request = workbench.SearchRequest(
+        [given.source], given.log, f"{given.seconds} s", server=given.server, may_change=given.may_change
+    )
     with tempfile.TemporaryDirectory(dir="/var/tmp") as temporary:
         workspace = given.workspace or temporary
         outcomes = [search(request, workspace) for _ in range(given.searches)]
-        if given.check or given.singles:
+        if given.singles or (given.check and any(outcome.plan for outcome in outcomes)):
             check(outcomes, given.singles, workspace)
         if given.long:
             compare_with_long_search(outcomes, request, given.seconds, workspace)

@@ -72,6 +72,29 @@ def test_plans_keep_their_limit_and_come_near_the_best_within_the_budget():
     assert max(run.search.seconds for run in runs) <= 600 + 10  # the last trial times the migration
 
 
+def test_of_plans_that_are_about_as_small_the_safest_is_tried():
+    # Compressing the small table hard would save 1% more, and leave too little margin to confirm the plan.
+    light = {"Page-compressed lz4": 1.15, "Barracuda 4k": 3}
+    small = Table(15, 0.015, {"Page-compressed lz4": 0.9, "Barracuda 4k": 0.45}, light)
+    database = Database({"large": Table(1000, 0.985, slowdowns=light), "small": small}, noise=0.01)
+
+    searches = [Outcome(search(database, seed, options=list(light))).evidence for seed in range(5)]
+
+    assert "Barracuda 4k" not in {one.assignment(one.plans[0])["small"].label for one in searches}
+
+
+def test_time_that_is_left_goes_to_an_option_that_the_race_made_look_too_slow():
+    slowdowns = {"Page-compressed lz4": 1.05, "Barracuda 4k": 3}
+    tables = {
+        "hot": Table(100, 0.7, slowdowns=slowdowns),
+        "warm": Table(300, 0.3, slowdowns=slowdowns | {"Barracuda 4k": 1.2}),
+    }
+    # With every table compressed hard, all queries wait for the processor.
+    database = Database(tables, 0.02, lambda storages: 2 if storages["hot"] == "Barracuda 4k" else 1)
+
+    assert recommended(search(database, options=list(slowdowns)))["warm"] == "Barracuda 4k"
+
+
 def test_a_plan_just_beyond_the_limit_is_seldom_confirmed():
     slow = {"Page-compressed lz4": 1 / 0.79}
     database = Database({"only": Table(100, 1, {"Page-compressed lz4": 0.5}, slow)}, noise=0.06)

@@ -14,7 +14,7 @@ from workbench.results.statistics.difference_test import paired_series
 from workbench.results.statistics.variant_results import VariantResult
 from workbench.runner.search.knapsack import Effects, best_combinations
 
-_HOPEFUL_SHARE = 0.6
+_HOPEFUL_SHARE, _BEST_CASE_SHARE = 0.6, 0.25
 """A table often costs less alone than in the race, where all tables compete for the processor and cache."""
 _USUAL_NOISE, _LEAST_NOISE = 0.08, 0.03
 Assignment = Mapping[str, VariantResult]
@@ -40,12 +40,17 @@ class Proposals:
     @cached_property
     def expected(self) -> list[Proposal]:
         """The best plan for each distance from the limits, the best first."""
-        return self._front(is_hopeful=False)
+        return self._front(race_share=1)
 
     @cached_property
     def hopeful(self) -> list[Proposal]:
         """The same plans if each cost that only the race has measured turns out to be smaller."""
-        return self._front(is_hopeful=True)
+        return self._front(_HOPEFUL_SHARE)
+
+    @cached_property
+    def best_case(self) -> list[Proposal]:
+        """The same plans if each of those costs turns out to be far smaller."""
+        return self._front(_BEST_CASE_SHARE)
 
     def predict(self, assignment: Assignment) -> Proposal:
         """Return the prediction for a plan. An effect that is not known counts as none."""
@@ -68,7 +73,8 @@ class Proposals:
             default.axes, {title: storage_axes(option.axes) for title, option in assignment.items()}
         )
 
-    def _front(self, is_hopeful: bool) -> list[Proposal]:
+    def _front(self, race_share: float) -> list[Proposal]:
+        """Return the best plans, counting this share of each cost that only the race has measured."""
         evidence, proposals = self._evidence, []
         # Tables that no query uses multiply nothing, so they come first.
         titles = sorted(evidence.tables, key=evidence.is_used)
@@ -77,7 +83,7 @@ class Proposals:
             conflicts = {
                 one: [other for other in options if evidence.conflict(one, other)] for one in options
             }
-            tables = (self._choices(title, options, is_hopeful) for title in titles)
+            tables = (self._choices(title, options, race_share) for title in titles)
             proposals += [
                 self._proposal(dict(zip(titles, combination.options, strict=True)), combination.effects)
                 for combination in best_combinations(tables, conflicts, len(evidence.figures))
@@ -86,23 +92,23 @@ class Proposals:
         return sorted(proposals, key=lambda proposal: proposal.worsening)
 
     def _choices(
-        self, title: str, options: list[VariantResult], is_hopeful: bool
+        self, title: str, options: list[VariantResult], race_share: float
     ) -> dict[VariantResult, Effects]:
         evidence = self._evidence
         return {
             option: effects
             for option in options
             if option is options[0] or evidence.is_worth_it(title, option)
-            if not evidence.obstacle(title, option) and (effects := self._effects(title, option, is_hopeful))
+            if not evidence.obstacle(title, option) and (effects := self._effects(title, option, race_share))
         }
 
-    def _effects(self, title: str, option: VariantResult, is_hopeful: bool = False) -> Effects | None:
+    def _effects(self, title: str, option: VariantResult, race_share: float = 1) -> Effects | None:
         shares = []
         for figure in self._evidence.figures:
             if not (effect := self._evidence.effect(figure, title, option)):
                 return None
-            is_uncertain = is_hopeful and not effect.is_from_plan and effect.share > 0
-            shares.append(effect.share * _HOPEFUL_SHARE if is_uncertain else effect.share)
+            is_uncertain = not effect.is_from_plan and effect.share > 0
+            shares.append(effect.share * race_share if is_uncertain else effect.share)
         return tuple(shares)
 
     def _proposal(self, assignment: Assignment, effects: Effects) -> Proposal:

@@ -5,6 +5,7 @@ baseline in rounds of their own. docs/recommend.md describes the stages.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from workbench.results.statistics.significance import LEAST_CHANGE
 from workbench.results.statistics.variant_results import VariantResult
 from workbench.runner.search.proposals import Assignment, Proposal, Proposals
 
-_RACE_SHARE = 0.25
+_RACE_SHARE = 0.15
 """The share of the budget after which the race gets no further round."""
 _LEAST_ROUNDS, _USUAL_ROUNDS, _MOST_ROUNDS = 4, 8, 60
 """A plan is seldom confirmed in fewer than the least rounds, and is given up after the most."""
@@ -196,23 +197,45 @@ class _Strategy:
             needed = _CRITICAL_VALUE / math.sqrt(min(rounds, _USUAL_ROUNDS))
             needed = max([needed, *(self._prediction_for(plan).slack + 1 for plan in promising)])
             likely = [one for one in fitting if one.slack >= needed]
-            added += likely[:1] or sorted(fitting, key=lambda one: -one.slack)[:1]
+            added += _safest_of_best(likely) or sorted(fitting, key=lambda one: -one.slack)[:1]
             bar = min([bar, *(_clearly_below(one.worsening) for one in added)])
         plans = len(promising) + len(added) + 1
         rounds = self._rounds_left(plans, len(added) + 1)
         if plans <= _PLANS_AT_ONCE and rounds >= (_LEAST_ROUNDS + 2 if plans > 1 else _LEAST_ROUNDS):
-            added += [
-                one
-                for one in self._proposals.hopeful
-                if one.slack >= _CRITICAL_VALUE / 2 / math.sqrt(rounds) and one.worsening < bar
-                if one.assignment not in tried
-            ][:1]
+            added += self._bold_plan(bar, _CRITICAL_VALUE / 2 / math.sqrt(rounds), tried)
         return [one.assignment for one in added]
+
+    def _bold_plan(self, bar: float, least_slack: float, tried: Sequence[Assignment]) -> list[Proposal]:
+        """Return a plan that beats the bar and may keep the limits, or nothing if there is none."""
+
+        def fitting(proposals: list[Proposal]) -> list[Proposal]:
+            return [
+                one
+                for one in proposals
+                if one.slack >= least_slack and one.worsening < bar and one.assignment not in tried
+            ]
+
+        def expected_slack(proposal: Proposal) -> float:
+            return self._proposals.predict(proposal.assignment).slack
+
+        hopeful = fitting(self._proposals.hopeful)
+        if within := [one for one in hopeful if expected_slack(one) > 0]:
+            return _safest_of_best(within)
+        # A plan that is expected to break a limit gets no time until another plan is confirmed.
+        if self._decision.winner not in self._evidence.plans:
+            return []
+        return sorted(hopeful or fitting(self._proposals.best_case), key=expected_slack)[-1:]
 
 
 def _clearly_below(worsening: float) -> float:
     """Return the worsening that a plan must stay below, for the decision to prefer it to one with this."""
     return (1 + worsening) * (1 - LEAST_CHANGE) - 1
+
+
+def _safest_of_best(proposals: list[Proposal]) -> list[Proposal]:
+    """Return the one that is farthest from the limits, of those that the first does not clearly beat."""
+    equals = [one for one in proposals if _clearly_below(one.worsening) <= proposals[0].worsening]
+    return sorted(equals, key=lambda one: -one.slack)[:1]
 
 
 def _has_tried(variant: VariantResult, stage: SearchStage) -> bool:
