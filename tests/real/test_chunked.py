@@ -200,3 +200,30 @@ def test_the_comparison_names_whatever_changed(shop):
         after = shop.contents()
         assert words in " ".join(before.differences(after)), change
         before = after
+
+
+def test_text_in_any_character_set_and_many_estimated_ranges_come_back(shop):
+    shop.query(
+        "CREATE TABLE wide (id bigint PRIMARY KEY, old varchar(9) CHARSET latin1, two text CHARSET utf16, "
+        "three char(3) CHARSET utf8mb3, kind enum('é', 'b') CHARSET latin1, four enum('😀', '2', '1'), "
+        "document json, KEY (old))"
+    )
+    digits = " UNION ALL ".join(f"SELECT {digit} AS d" for digit in range(10))
+    # The keys have a dense part and a sparse part, and the ranges must suit both.
+    shop.query(
+        "INSERT INTO wide SELECT IF(n < 50000, n - 700, n * 1000), 'ÿþé', 'ж😀', 'ж', 'é', '1', '[\"é\"]' "
+        "FROM (SELECT a.d + 10 * b.d + 100 * c.d + 1000 * e.d + 10000 * f.d AS n FROM "
+        + ", ".join(f"({digits}) AS {name}" for name in "abcef")
+        + ") AS numbers"
+    )
+    shop.query("ANALYZE TABLE wide")
+    source = shop.contents()
+    shop.dump("--chunk-rows=10000")
+    shop.drop()
+
+    shop.restore()
+
+    assert list(source.differences(shop.contents())) == []
+    chunks = chunks_of(shop, "wide")
+    assert max(chunks.values()) == 10_000
+    assert 6 <= len({name.split("-")[1] for name in chunks}) <= 14

@@ -15,7 +15,7 @@ import pymysql
 import pytest
 
 from own_server import own_server
-from support import DATA, wait_until
+from support import DATA, wait_until, workbench
 from workbench.chunked.connection import Connection
 from workbench.chunked.dump import Dumper
 from workbench.chunked.manifest import ChunkedError
@@ -267,3 +267,70 @@ def test_redo_logging_that_is_off_without_our_mark_is_reported_and_left(server, 
     server.sql("ALTER INSTANCE ENABLE INNODB REDO_LOG")
     assert left == found
     assert "Redo logging is off on this server" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("stop_after", [1, 9, 16, 21])
+def test_an_interrupted_restore_resumes_without_loading_a_chunk_twice(server, tmp_path, stop_after):
+    server.sql(
+        "CREATE TABLE shop.keyless (v int, KEY (v)); CREATE TABLE shop.plain (v int) ENGINE=MyISAM; "
+        "CREATE TABLE shop.child (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES shop.swapped (id)); "
+        "CREATE VIEW shop.seen AS SELECT COUNT(*) FROM shop.keyless"
+    )
+    values = ", ".join(f"({number % 7})" for number in range(6000))
+    server.sql(f"INSERT INTO shop.keyless VALUES {values}; INSERT INTO shop.plain SELECT v FROM shop.keyless")
+
+    def state():
+        names = ("keyless", "plain", "child")
+        definitions = [server.sql(f"SHOW CREATE TABLE shop.{name}") for name in names]
+        return {name: sorted(rows) for name, rows in contents(server).items()}, definitions, settings(server)
+
+    dump(server, tmp_path)
+    source = state()
+    server.sql("DROP DATABASE shop")
+    loads = []
+
+    class Failing(Connection):
+        def run(self, *statements):
+            changed = super().run(*statements)
+            if statements[0].startswith("LOAD DATA"):
+                loads.append(statements[0])
+                if len(loads) == stop_after:  # the rows are in, but not yet committed or recorded
+                    raise KeyboardInterrupt
+            return changed
+
+    with pytest.raises(KeyboardInterrupt):
+        restore(partial(Failing, str(server.login)), tmp_path, 1)
+    restore(partial(Failing, str(server.login)), tmp_path, 1, resume=True)
+
+    assert state() == source
+    repeated = [sql for sql in set(loads) if loads.count(sql) > 1 and "`plain`" not in sql]
+    assert len(repeated) <= 1
+
+
+def test_a_killed_restore_resumes_but_not_from_another_dump(server, halfway, tmp_path):
+    halfway.kill()
+    halfway.release()
+    other = DATA.parent / "formats" / "store-3-bundle-1" / "chunked"
+    login = f"--defaults-file={server.login}"
+
+    refused = workbench("restore", other, login, "--resume")
+    resumed = workbench("restore", tmp_path / "dump", login, "--resume")
+    again = workbench("restore", tmp_path / "dump", login, "--resume")
+
+    for ended in (refused, again):
+        assert (ended.returncode, "nothing to resume" in ended.stderr) == (1, True)
+    assert resumed.stdout == "Restored 20 rows in 10 tables in 1 database.\n"
+    assert (contents(server), settings(server)) == (halfway.source, halfway.usual)
+
+
+def test_the_commands_dump_check_and_restore(server, tmp_path):
+    before, folder, login = contents(server), tmp_path / "a dump", f"--defaults-file={server.login}"
+
+    dumped = workbench("dump", folder, "shop", login, "--codec=gzip")
+    checked = workbench("check-dump", folder)
+    server.sql("DROP DATABASE shop")
+    ended = workbench("restore", folder, login)
+
+    assert [one.returncode for one in (dumped, checked, ended)] == [0, 0, 0]
+    assert "20 rows in 10 tables" in checked.stdout
+    assert contents(server) == before

@@ -1,16 +1,16 @@
-"""Dump MySQL or MariaDB databases in chunks, or restore such a dump into a server that lacks them."""
+"""Dump MySQL or MariaDB databases in chunks, check such a dump, or restore it into another server."""
 
 import argparse
 import signal
 import sys
-from functools import partial
 from pathlib import Path
 
 import pymysql
 
 from workbench.agent.compressors import COMPRESSORS
 from workbench.agent.mysql_session import describe_error
-from workbench.chunked.connection import Connection
+from workbench.chunked.check import check
+from workbench.chunked.connection import connector
 from workbench.chunked.dump import Dumper
 from workbench.chunked.manifest import ChunkedError
 from workbench.chunked.restore import restore
@@ -26,10 +26,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python3 -m workbench.chunked", description=__doc__)
     actions = parser.add_subparsers(dest="action", required=True)
     dump_parser = actions.add_parser("dump")
-    for action_parser in (dump_parser, actions.add_parser("restore")):
+    restore_parser = actions.add_parser("restore")
+    for action_parser in (dump_parser, restore_parser):
         action_parser.add_argument(
             "--defaults-file", required=True, help="an option file with a [client] login"
         )
+    for action_parser in (dump_parser, restore_parser, actions.add_parser("check")):
         action_parser.add_argument("--folder", required=True, type=Path, help="the folder of the dump")
         action_parser.add_argument(
             "--threads", type=positive_integer, default=4, help="how many connections work in parallel"
@@ -40,24 +42,29 @@ def parse_arguments() -> argparse.Namespace:
     dump_parser.add_argument("--codec", choices=COMPRESSORS, help="the program that compresses each file")
     dump_parser.add_argument("--level", type=int, help="the compression level")
     dump_parser.add_argument("databases", nargs="*", help="by default, all except the system databases")
+    restore_parser.add_argument("--resume", action="store_true", help="finish an interrupted restore")
     return parser.parse_args()
+
+
+def interrupt_on_termination() -> None:
+    """Turn SIGTERM and SIGHUP into KeyboardInterrupt, so that the clean-up runs."""
+    for signal_number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(signal_number) != signal.SIG_IGN:  # under nohup, SIGHUP stays ignored
+            signal.signal(signal_number, signal.default_int_handler)
 
 
 def main() -> None:
     arguments = parse_arguments()
-    if not Path(arguments.defaults_file).is_file():  # otherwise the driver would try its default server
-        sys.exit(f"{arguments.defaults_file} is not a file.")
-    for signal_number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(signal_number) != signal.SIG_IGN:  # under nohup, SIGHUP stays ignored
-            signal.signal(signal_number, signal.default_int_handler)  # so that the clean-up runs
-    connect = partial(Connection, arguments.defaults_file)
+    interrupt_on_termination()
     try:
-        if arguments.action == "dump":
+        if arguments.action == "check":
+            print(f"The dump is whole. It holds {check(arguments.folder, arguments.threads).summary}.")
+        elif arguments.action == "dump":
             Dumper(arguments.folder, arguments.chunk_rows, arguments.codec, arguments.level).take(
-                connect, arguments.databases, arguments.threads
+                connector(arguments.defaults_file), arguments.databases, arguments.threads
             )
         else:
-            restore(connect, arguments.folder, arguments.threads)
+            restore(connector(arguments.defaults_file), arguments.folder, arguments.threads, arguments.resume)
     except pymysql.MySQLError as error:
         sys.exit(describe_error(error))
     except (ChunkedError, OSError) as error:

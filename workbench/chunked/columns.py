@@ -1,9 +1,10 @@
 """Turn a table's rows into lines that LOAD DATA reads back exactly. The server joins the values."""
 
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
-from workbench.agent.sql import identifier, is_binary
+from workbench.agent.sql import identifier, is_binary, string
 from workbench.chunked.connection import Connection
 
 # These bytes never occur in UTF-8. The server writes them as placeholders, and we then escape many rows at
@@ -31,6 +32,12 @@ class DumpColumn(NamedTuple):
     kind: str
     nullable: bool
     is_auto_increment: bool
+    collation: str = ""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the server's own text of a value is its field, which spares the server a conversion."""
+        return bool(_PLAIN.fullmatch(self.kind)) or self.collation.startswith("utf8")
 
     @property
     def as_text(self) -> str:
@@ -42,7 +49,7 @@ class DumpColumn(NamedTuple):
             text = f"{name} + 0"
         elif is_binary(self.kind):
             text = f"HEX({name})"
-        elif _PLAIN.fullmatch(self.kind):
+        elif self.is_plain:
             text = name
         else:
             text = f"CAST(CONVERT({name} USING utf8mb4) AS BINARY)"
@@ -51,11 +58,17 @@ class DumpColumn(NamedTuple):
         return text
 
     @property
+    def is_integer(self) -> bool:
+        return self.kind.endswith("int") and self.kind != "point"
+
+    @property
     def decoding(self) -> str | None:
         """The SQL template that turns a field back into the value, or None if the field is the value."""
         if self.kind == "bit":
             return "CAST({} AS UNSIGNED)"
-        return "UNHEX({})" if is_binary(self.kind) else None
+        if is_binary(self.kind):
+            return "UNHEX({})"
+        return None if self.is_plain or self.kind == "float" else "CONVERT({} USING utf8mb4)"
 
     def literal(self, value: bytes) -> str:
         """Return one of the column's values as an SQL literal."""
@@ -64,12 +77,28 @@ class DumpColumn(NamedTuple):
         return f"X'{value.hex()}'" if is_binary(self.kind) else f"_utf8mb4 X'{value.hex()}'"
 
 
+def columns_by_table(connection: Connection, databases: list[str]) -> dict[str, list[DumpColumn]]:
+    """Return the stored columns of each table in these databases, by the table's quoted name."""
+    columns = defaultdict(list)
+    for database, table, *facts in connection.text(
+        "SELECT table_schema, table_name, column_name, data_type, collation_name, is_nullable, extra "
+        f"FROM information_schema.columns WHERE table_schema IN ({', '.join(map(string, databases))}) "
+        "ORDER BY ordinal_position"
+    ):
+        columns[identifier(database, table)] += _if_stored(*facts)
+    return columns
+
+
 def stored_columns(connection: Connection, table: str) -> list[DumpColumn]:
-    return [
-        DumpColumn(identifier(name), re.split(r"\W", kind)[0], nullable == "YES", "auto_increment" in extra)
-        for name, kind, nullable, _, _, extra in connection.text(f"SHOW COLUMNS FROM {table}")
-        if not re.search(r"(VIRTUAL|STORED) GENERATED", extra)
-    ]
+    shown = connection.text(f"SHOW FULL COLUMNS FROM {table}")
+    return [column for row in shown for column in _if_stored(row[0], row[1], row[2], row[3], row[6])]
+
+
+def _if_stored(name: str, kind: str, collation: str, nullable: str, extra: str) -> list[DumpColumn]:
+    if re.search(r"(VIRTUAL|STORED) GENERATED", extra):
+        return []
+    kind = re.split(r"\W", kind)[0]
+    return [DumpColumn(identifier(name), kind, nullable == "YES", "auto_increment" in extra, collation)]
 
 
 def range_key(connection: Connection, table: str, columns: list[DumpColumn]) -> list[DumpColumn]:
@@ -91,7 +120,8 @@ def line_expression(columns: list[DumpColumn]) -> str:
     """Return the SQL expression that gives a row as a line. `escape_lines` replaces its placeholders."""
     # Not CONCAT_WS: a value that outgrows max_allowed_packet becomes NULL, which CONCAT_WS would skip.
     fields = f", _binary X'{_TAB.hex()}', ".join(column.as_text for column in columns)
-    return f"CONCAT({fields}, _binary X'{_NEWLINE.hex()}')"
+    # The first argument makes the result binary, whatever the columns' collations are.
+    return f"CONCAT(CAST('' AS BINARY), {fields}, _binary X'{_NEWLINE.hex()}')"
 
 
 def escape_lines(lines: bytes) -> bytes:
@@ -112,4 +142,5 @@ def into_clause(table: str, columns: list[DumpColumn]) -> str:
         if decoding:
             assignments.append(f"{column.name} = {decoding.format(fields[-1])}")
     set_clause = f" SET {', '.join(assignments)}" if assignments else ""
-    return f"INTO TABLE {table} CHARACTER SET utf8mb4 ({', '.join(fields)}){set_clause}"
+    # The server reads bytes faster than UTF-8. The SET clause converts those that need it.
+    return f"INTO TABLE {table} CHARACTER SET binary ({', '.join(fields)}){set_clause}"

@@ -1,22 +1,33 @@
 """A connection for dumping or restoring, and a way to run jobs in parallel on several."""
 
 import queue
+import re
 import socket
+import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from itertools import takewhile
+from functools import partial
+from itertools import chain, takewhile
+from pathlib import Path
 from typing import Any
 
 import pymysql
 from pymysql.constants import COMMAND
 from pymysql.err import raise_mysql_exception
+from pymysql.optionfile import Parser
 
 from workbench.chunked.manifest import SESSION_SETTINGS, ChunkedError
 
 _MAX_PACKET_BYTES = 0xFFFFFF
 _NULL, _TWO_BYTE_LENGTH, _THREE_BYTE_LENGTH, _END, _ERROR = range(251, 256)
 _LENGTH_BYTES = {_TWO_BYTE_LENGTH: 3, _THREE_BYTE_LENGTH: 4, _END: 9}
+_BLOCK_BYTES = 1 << 18
+_END_START = b"\5\0\0"  # how the nine bytes of a result's last packet begin
+_ERROR_START = re.compile(rb"\xff..#", re.DOTALL)
+_LAST_PACKET_BYTES = 600  # an error's message has at most 512
+_PACKET_START = struct.Struct("<IB")  # the length with the packet's number, and the first byte of its content
+_VALUE_OFFSETS = [5] * _NULL + [0, 7, 8, 0, 0]  # by that byte; 0 where the packet is no ordinary row
 
 
 class Connection:
@@ -30,6 +41,7 @@ class Connection:
             conv={},
             autocommit=True,
             local_infile=sends_files,
+            ssl_disabled=_needs_no_tls(defaults_file),
         )
         # A connection may idle for as long as the others work.
         self.run(
@@ -67,31 +79,100 @@ class Connection:
         """Return a query's rows as text, with an empty string for NULL."""
         return [[(cell or b"").decode() for cell in row] for row in self.raw(sql)]
 
-    def stream(self, sql: str) -> Iterator[bytes]:
-        """Yield the values of a query's only column.
+    def named(self, sql: str) -> list[dict[str, bytes | None]]:
+        """Return a query's rows, each by its columns' names."""
+        with self._driver.cursor(pymysql.cursors.DictCursor) as cursor:
+            cursor.execute(sql)
+            return list(cursor.fetchall())
 
-        They are read straight from the socket, because the driver takes five times as long.
+    def stream(self, sql: str) -> Iterator[bytes]:
+        """Yield the values of a query's only column."""
+        return chain.from_iterable(self.stream_batches(sql))
+
+    def stream_batches(self, sql: str) -> Iterator[list[bytes]]:
+        """Yield the values of a query's only column, in batches.
+
+        They are cut out of large blocks from the socket, because the driver takes many times as long.
         """
         self._driver._execute_command(COMMAND.COM_QUERY, sql)
         for _ in range(3):  # the number of columns, the column, and the end of the columns
             self._driver._read_packet()
-        read = self._driver._rfile.read
         while True:
-            packet = part = read(int.from_bytes(read(4)[:3], "little"))
-            while len(part) == _MAX_PACKET_BYTES:
-                packet += (part := read(int.from_bytes(read(4)[:3], "little")))
-            if not packet:
-                raise ChunkedError("The server went away.")
-            if packet[0] < _NULL:
-                yield packet[1:]
-            elif packet[0] == _ERROR:
-                raise_mysql_exception(packet)
-            elif packet[0] == _NULL:
-                raise ChunkedError("A row is too long for the server's max_allowed_packet. Raise it.")
-            elif packet[0] == _END and len(packet) < _LENGTH_BYTES[_END]:
-                return
-            else:
-                yield packet[_LENGTH_BYTES[packet[0]] :]
+            values, rest = _split_rows(block := self._read_block())
+            if rest or not block:
+                if (last := self._read_value(rest)) is None:
+                    yield values
+                    return
+                values.append(last)
+            yield values
+
+    def _read_block(self) -> bytes:
+        """Read a whole block, or less if what was read may end with the result's last packet."""
+        parts, size, tail = [], 0, b""
+        while size < _BLOCK_BYTES and (part := self._driver._rfile.read1(_BLOCK_BYTES)):
+            parts.append(part)
+            size, tail = size + len(part), (tail + part[-_LAST_PACKET_BYTES:])[-_LAST_PACKET_BYTES:]
+            if tail[-9:].startswith(_END_START) or _ERROR_START.search(tail):
+                break
+        return b"".join(parts)
+
+    def _read_value(self, start: bytes) -> bytes | None:
+        """Return the next row's value, or None after the last. `start` is what was read of its packet."""
+        read = self._driver._rfile.read
+        start += read(max(4 - len(start), 0))
+        missing_bytes = int.from_bytes(start[:3], "little") + 4 - len(start)
+        packet = part = start[4:] + read(max(missing_bytes, 0))
+        while len(part) == _MAX_PACKET_BYTES:
+            packet += (part := read(int.from_bytes(read(4)[:3], "little")))
+        if not packet:
+            raise ChunkedError("The server went away.")
+        if packet[0] == _ERROR:
+            raise_mysql_exception(packet)
+        if packet[0] == _NULL:
+            raise ChunkedError("A row is too long for the server's max_allowed_packet. Raise it.")
+        if packet[0] == _END and len(packet) < _LENGTH_BYTES[_END]:
+            return None
+        return bytes(packet[_LENGTH_BYTES.get(packet[0], 1) :])
+
+
+def connector(defaults_file: str) -> Callable[..., Connection]:
+    """Return a function that opens connections with the login from this option file."""
+    if not Path(defaults_file).is_file():  # otherwise the driver would try its default server
+        raise ChunkedError(f"{defaults_file} is not a file.")
+    return partial(Connection, defaults_file)
+
+
+def _split_rows(block: bytes) -> tuple[list[bytes], bytes]:
+    """Return the values of the whole rows with which the block begins, and the rest of the block."""
+    values: list[bytes] = []
+    unpack, offsets, append, start, size = (
+        _PACKET_START.unpack_from,
+        _VALUE_OFFSETS,
+        values.append,
+        0,
+        len(block),
+    )
+    with suppress(struct.error):
+        while True:
+            header, first_byte = unpack(block, start)
+            if (end := start + 4 + (header & _MAX_PACKET_BYTES)) > size or not (
+                offset := offsets[first_byte]
+            ):
+                break
+            append(block[start + offset : end])
+            start = end
+    return values, block[start:]
+
+
+def _needs_no_tls(defaults_file: str) -> bool:
+    """Return whether the login is through a Unix socket, and names no certificate.
+
+    The driver would encrypt even there, unlike the servers' own clients.
+    """
+    options = Parser()  # type: ignore[no-untyped-call]
+    options.read(defaults_file)
+    names = options.options("client") if options.has_section("client") else []
+    return "socket" in names and not any(name.startswith("ssl") for name in names)
 
 
 def run_in_parallel(

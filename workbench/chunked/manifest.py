@@ -56,6 +56,14 @@ class ManifestTable:
     chunks: dict[str, tuple[int, int]] = field(default_factory=dict)
     """The row count and checksum of each file, by its name. Sorted by name, the files are in key order."""
 
+    @property
+    def quoted_name(self) -> str:
+        return identifier(self.database, self.name)
+
+    @property
+    def rows(self) -> int:
+        return sum(rows for rows, _ in self.chunks.values())
+
     def load_statement(self, file: str) -> str:
         return f"LOAD DATA LOCAL INFILE {string(file)} {self.into}"
 
@@ -70,6 +78,27 @@ class DumpManifest:
     programs: list[str]
     """The statements that create routines, views, triggers and events, in a session of their own."""
     codec: str | None = None
+
+    @property
+    def rows(self) -> int:
+        return sum(table.rows for table in self.tables)
+
+    @property
+    def summary(self) -> str:
+        """The numbers of rows, tables and databases, in words."""
+        counts = {"row": self.rows, "table": len(self.tables), "database": len(self.databases)}
+        return " in ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+
+    def has_own_script(self, folder: Path) -> bool:
+        """Return whether restore.sql holds every statement of the manifest, which has no checksum itself."""
+        script = folder / "restore.sql"
+        statements = set(script.read_bytes().split(b"\n;;\n")) if script.is_file() else set()
+        own = [*self.databases.values(), *self.programs]
+        for table in self.tables:
+            own += [table.create, *map(table.load_statement, table.chunks), *table.keys, *table.foreign_keys]
+        loads = sum(statement.startswith(b"LOAD DATA LOCAL") for statement in statements)
+        parts = (part for statement in own for part in statement.encode().split(b"\n;;\n"))
+        return loads == sum(len(table.chunks) for table in self.tables) and statements.issuperset(parts)
 
     def create_statements(self) -> list[str]:
         """Return the statements that create the databases and mark each as unfinished."""

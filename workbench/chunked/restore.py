@@ -1,56 +1,77 @@
-"""Restore a chunked dump.
+"""Restore a chunked dump: prepare the server, restore its tables in parallel, and clean up if that fails."""
 
-The rows are loaded first, in parallel and with only the primary key. Each other key is then built by one
-sort.
-"""
-
-import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
-from itertools import chain, zip_longest
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import pymysql
+from pymysql.constants import ER
 
-from workbench.agent.compressors import COMPRESSORS, Compressor
 from workbench.chunked import leftovers
+from workbench.chunked.chunk_files import ChunkFiles
 from workbench.chunked.connection import Connection, run_in_parallel
+from workbench.chunked.journal import Journal, TableState
 from workbench.chunked.leftovers import LOCAL_INFILE, REDO_LOG, SettingChange
-from workbench.chunked.manifest import ChunkedError, DumpManifest, ManifestTable, checksum, print_message
+from workbench.chunked.manifest import ChunkedError, DumpManifest, checksum, print_message
+from workbench.chunked.progress import NO_PROGRESS, ROWS, TABLES, Progress
+from workbench.chunked.table_restore import RestoreContext, TableRestore
 
-_SORT_BYTES = 64 << 20  # the server's sort buffer for each table whose keys are being built
+_EVENT_ALREADY_EXISTS = 1537
+_EXISTS = (ER.TABLE_EXISTS_ERROR, ER.SP_ALREADY_EXISTS, ER.TRG_ALREADY_EXISTS, _EVENT_ALREADY_EXISTS)
+_RESUME = "To go on where it stopped, restore again with --resume."
 
 
-def restore(connect: Callable[..., Connection], folder: Path, threads: int) -> None:
-    """Restore the dump in `folder` into a server that has none of its databases."""
+def restore(
+    connect: Callable[..., Connection],
+    folder: Path,
+    threads: int,
+    resume: bool = False,
+    progress: Progress = NO_PROGRESS,
+) -> DumpManifest:
+    """Restore the dump in `folder` into a server that has none of its databases, and return its manifest.
+
+    With `resume`, the server must hold an interrupted restore of the same dump, which is then finished.
+    """
     manifest = DumpManifest.load(folder)
-    jobs = _load_jobs(manifest, folder)
+    files, journal = ChunkFiles(folder, manifest.codec), Journal(manifest, checksum(folder / "manifest.json"))
+    sizes = [files.size_of(table) for table in manifest.tables]
     control = connect()  # this one idles while the others work, so an interrupt leaves it open
     _wait_for_other_restores(control)
     control.run("SET sql_log_bin = 0")
-    _check_server(control, manifest)
+    _undo_earlier_changes(control)
+    if resume:
+        journal.read(control)
+    else:
+        _check_server(control, manifest)
     variables = {row[0]: row[1] for row in control.text("SHOW VARIABLES")}
-    changes = _choose_changes(control, variables)
+    changes = _choose_changes(control, variables, manifest)
     leader, *loaders = workers = [connect(), *(connect(sends_files=True) for _ in range(threads))]
-    tuning = {"sql_log_bin": 0, "innodb_ddl_buffer_size": _SORT_BYTES, "innodb_ddl_threads": threads}
     for connection in workers:
-        connection.run(*(f"SET {name} = {value}" for name, value in tuning.items() if name in variables))
+        connection.run("SET sql_log_bin = 0")
+    context = RestoreContext(files, journal, progress, threads, "innodb_ddl_buffer_size" in variables)
     # This is printed in advance, because nothing can be printed after SIGKILL.
     remedy = _remedy(list(manifest.databases), changes)
     print_message(f"If this restore is killed, it leaves incomplete data. {remedy}")
     try:
         for change in changes:
             change.apply(leader)
-        leader.run(*manifest.create_statements(), *(table.create for table in manifest.tables))
-        run_in_parallel(loaders, _interleave_ranges(jobs, threads))
-        run_in_parallel(
-            loaders, (partial(_run_statements, table.keys) for table in manifest.tables if table.keys)
-        )
-        for sql in chain(*(table.foreign_keys for table in manifest.tables), manifest.programs):
-            leader.run(sql)
+        if not resume:
+            leader.run(*manifest.create_statements())
+            journal.create(leader)
+        progress.begin(ROWS, manifest.rows)
+        progress.begin(TABLES, len(manifest.tables))
+        tables = [
+            TableRestore(table, journal.state_of(leader, table) if resume else TableState(), context)
+            for _, table in sorted(zip(sizes, manifest.tables, strict=True), key=lambda pair: -pair[0])
+        ]
+        run_in_parallel(loaders, (job for table in tables for job in table.jobs()))
+        for one in tables:
+            for sql in () if one.state.has_foreign_keys else one.table.foreign_keys:
+                leader.run(sql)
+        _create_programs(leader, manifest.programs, resume)
         for change in changes:
             change.undo(leader)
+        journal.drop(leader)
         leader.run(*manifest.finish_statements())
     except BaseException:
         incomplete = list(manifest.databases)  # assumed, unless the server can still be asked
@@ -70,20 +91,19 @@ def restore(connect: Callable[..., Connection], folder: Path, threads: int) -> N
                 "A server that crashed without redo logging cannot start. Make a new data directory for it."
             )
         raise
+    finally:
+        for connection in (control, *workers):
+            connection.abort()  # which frees the lock against other restores
+    return manifest
 
 
-def _load_jobs(manifest: DumpManifest, folder: Path) -> list[partial[None]]:
-    """Check that every chunk file exists, and return a job that loads each one."""
-    compressor = COMPRESSORS.get(manifest.codec or "")
-    suffix = compressor.suffix if compressor else ""
-    for table in manifest.tables:
-        if missing := [name for name in table.chunks if not (folder / (name + suffix)).is_file()]:
-            raise ChunkedError(f"The chunk {missing[0]} of the table {table.name} is missing.")
-    return [
-        partial(_load_chunk, table, name, folder / (name + suffix), compressor)
-        for table in manifest.tables
-        for name in sorted(table.chunks)
-    ]
+def _create_programs(connection: Connection, statements: list[str], may_exist: bool) -> None:
+    for sql in statements:
+        try:
+            connection.run(sql)
+        except pymysql.MySQLError as error:
+            if not (may_exist and error.args[0] in _EXISTS):
+                raise
 
 
 def _wait_for_other_restores(control: Connection) -> None:
@@ -97,17 +117,20 @@ def _wait_for_other_restores(control: Connection) -> None:
             pass
 
 
-def _check_server(control: Connection, manifest: DumpManifest) -> None:
-    """Undo an earlier restore's settings, report its incomplete databases, and refuse to overwrite any."""
+def _undo_earlier_changes(control: Connection) -> None:
     for change in _undo_changes(control):
         print_message(
             f"An earlier restore did not finish, and left {change.description}. That is now undone."
         )
+
+
+def _check_server(control: Connection, manifest: DumpManifest) -> None:
+    """Report an earlier restore's incomplete databases, and refuse to overwrite any database."""
     existing = manifest.databases.keys() & leftovers.user_databases(control)
     if incomplete := leftovers.incomplete_databases(control):
         found = (
             f"An earlier restore did not finish, and left incomplete data in {', '.join(incomplete)}. "
-            f"To remove it, run: {leftovers.drop_databases_sql(incomplete)}"
+            f"{_RESUME} To remove it, run: {leftovers.drop_databases_sql(incomplete)}"
         )
         if existing & set(incomplete):
             raise ChunkedError(found)
@@ -116,7 +139,9 @@ def _check_server(control: Connection, manifest: DumpManifest) -> None:
         raise ChunkedError(f"The server already has the database {min(existing)}. Nothing was changed.")
 
 
-def _choose_changes(control: Connection, variables: dict[str, str]) -> list[SettingChange]:
+def _choose_changes(
+    control: Connection, variables: dict[str, str], manifest: DumpManifest
+) -> list[SettingChange]:
     """Return the server-wide settings to change for the duration of the restore."""
     changes = [LOCAL_INFILE] if variables["local_infile"] == "OFF" else []
     redo_log = [state for _, state in control.text("SHOW GLOBAL STATUS LIKE 'Innodb_redo_log_enabled'")]
@@ -126,7 +151,7 @@ def _choose_changes(control: Connection, variables: dict[str, str]) -> list[Sett
             f"have left it so. To switch it on, run: {REDO_LOG.undo_sql};"
         )
     # A crash without the redo log loses the whole server, so it must hold nothing else.
-    if redo_log == ["ON"] and not leftovers.user_databases(control):
+    if redo_log == ["ON"] and manifest.databases.keys() >= set(leftovers.user_databases(control)):
         changes.append(REDO_LOG)
     return changes
 
@@ -150,7 +175,7 @@ def _undo_changes(connection: Connection) -> list[SettingChange]:
 
 def _remedy(incomplete: list[str], changes: list[SettingChange]) -> str:
     """Return the sentences that tell the user how to remove these databases and undo these settings."""
-    remedy = f"To remove it, run: {leftovers.drop_databases_sql(incomplete)}"
+    remedy = f"{_RESUME} To remove it, run: {leftovers.drop_databases_sql(incomplete)}"
     if not changes:
         return remedy
     settings = " and ".join(change.description for change in changes)
@@ -158,48 +183,3 @@ def _remedy(incomplete: list[str], changes: list[SettingChange]) -> str:
         f"{remedy}\nThe server may also be left with {settings}. "
         f"The next restore undoes that, or run: {leftovers.undo_changes_sql(changes)}"
     )
-
-
-def _interleave_ranges(jobs: list[partial[None]], threads: int) -> list[partial[None]]:
-    """Order the jobs so that each connection works through a key range of its own.
-
-    Few pages are then split where two chunks meet.
-    """
-    ranges = (jobs[len(jobs) * n // threads : len(jobs) * (n + 1) // threads] for n in range(threads))
-    return [job for job in chain(*zip_longest(*ranges)) if job]
-
-
-def _run_statements(statements: list[str], connection: Connection) -> None:
-    connection.run(*statements)
-
-
-def _load_chunk(
-    table: ManifestTable, name: str, file: Path, compressor: Compressor | None, connection: Connection
-) -> None:
-    expected_rows, expected_checksum = table.chunks[name]
-    # The file and the row count are checked here, because LOAD DATA LOCAL only warns of a short line or a
-    # duplicate key.
-    if checksum(file) != expected_checksum:
-        raise ChunkedError(f"The chunk {name} of the table {table.name} is damaged.")
-    with _decompressed(file, compressor) as path:
-        rows = connection.run(table.load_statement(path))
-    if rows != expected_rows:
-        raise ChunkedError(
-            f"The chunk {name} of the table {table.name} gave {rows:,} rows, not {expected_rows:,}."
-        )
-
-
-@contextmanager
-def _decompressed(file: Path, compressor: Compressor | None) -> Iterator[str]:
-    """Yield a path from which the chunk's plain content can be read."""
-    if not compressor:
-        yield str(file)
-        return
-    with (
-        file.open("rb") as compressed,
-        subprocess.Popen(compressor.decompress, stdin=compressed, stdout=subprocess.PIPE) as process,
-    ):
-        assert process.stdout
-        yield f"/dev/fd/{process.stdout.fileno()}"
-    if process.returncode:
-        raise ChunkedError(f"{file.name} is damaged.")

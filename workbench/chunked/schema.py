@@ -1,5 +1,6 @@
 """Read a database's definitions, and split and order them so that they restore fastest."""
 
+import math
 import re
 from graphlib import TopologicalSorter
 
@@ -14,11 +15,18 @@ _AUTO_INCREMENT = re.compile(rf"({_NAME}) [^']*\bAUTO_INCREMENT\b")
 _SHOW_CREATE_COLUMNS = {"VIEW": (None, 1, 3), "EVENT": (1, 3, 5)}
 
 
-def split_definition(name: str, created: str) -> tuple[str, list[str], list[str]]:
+def count_partitions(created: str) -> int:
+    """Return about how many partitions a CREATE TABLE statement makes, and 1 if it makes none."""
+    options = created.partition("\n)")[2]
+    listed = len(re.findall(r"\bPARTITION (?!BY )", options)) or 1
+    return math.prod(map(int, re.findall(r"PARTITIONS (\d+)", options)), start=listed)
+
+
+def split_definition(name: str, created: str, defers_keys: bool = True) -> tuple[str, list[str], list[str]]:
     """Split a CREATE TABLE statement into what is needed before the load and what can wait.
 
     The results are the statement without the keys that can wait, the statements that add those keys, and the
-    statements that add the foreign keys.
+    statements that add the foreign keys. Without `defers_keys`, only the foreign keys wait.
     """
     body, _, options = created.partition(" (\n  ")[2].partition("\n)")
     lines = body.split(",\n  ")
@@ -32,6 +40,7 @@ def split_definition(name: str, created: str) -> tuple[str, list[str], list[str]
         # Without a primary key a unique key orders the rows, and an AUTO_INCREMENT column needs some key.
         elif (
             not key
+            or not defers_keys
             or key[1] == "PRIMARY"
             or (key[1] == "UNIQUE" and not has_primary)
             or key[2] in auto_increment

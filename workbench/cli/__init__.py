@@ -15,7 +15,7 @@ def main() -> None:
     import sqlite3
 
     try:
-        from workbench.cli import commands, recommend, stored_runs  # noqa: F401 - each adds its commands
+        from workbench.cli import commands, dumps, recommend, stored_runs  # noqa: F401 - they add commands
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     from workbench.cli.arguments import app
