@@ -34,6 +34,7 @@ from workbench.model.records import Run, Status, Trial
 from workbench.model.variant import one_of
 from workbench.results import reports
 from workbench.results.advice.advice import Advice
+from workbench.results.schedule.planner import Planner
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.store import Store
 from workbench.runner import Controls
@@ -67,6 +68,7 @@ __all__ = [
     "load_experiment",
     "open_run",
     "plan",
+    "plan_schedule",
     "recommend",
     "resume",
     "run",
@@ -197,6 +199,14 @@ def advise(results: Run | Comparison) -> Advice:
     if not comparison.all_variants:
         raise BadInput(f"No variant of run {comparison.run.id} could run.")
     return Advice(comparison)
+
+
+def plan_schedule(results: Run | Comparison) -> Planner:
+    """Find the cheapest backup schedule that meets the objectives `rpo` and `rto` among production's facts.
+
+    The result has the `winner` or None, and each strategy's best schedule in `best_of_each`.
+    """
+    return Planner(advise(results).comparison)
 
 
 def write_report(results: Run | Comparison, file: _PathName) -> None:

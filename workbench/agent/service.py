@@ -183,6 +183,17 @@ class Service:
         Path(path).chmod(0o600)  # clients ignore a password file that others may read
         os.chown(path, *self._owner)
 
+    def create_bucket(self, port: int, bucket: str) -> bool:
+        """Create a bucket on the S3 server at 127.0.0.1. Return False if that server is not ready yet."""
+        from workbench.agent import s3  # few trials need it, and HTTP takes long to import
+
+        return s3.create_bucket(port, bucket)
+
+    def s3_bytes(self, port: int, bucket: str, prefix: str) -> int:
+        from workbench.agent import s3
+
+        return s3.stored_bytes(port, bucket, prefix)
+
     def make_symlink(self, path: str, target: str) -> None:
         """Make `path` a symbolic link to `target`."""
         Path(path).symlink_to(target)

@@ -79,7 +79,7 @@ class DumpColumn(NamedTuple):
 
 def columns_by_table(connection: Connection, databases: list[str]) -> dict[str, list[DumpColumn]]:
     """Return the stored columns of each table in these databases, by the table's quoted name."""
-    columns = defaultdict(list)
+    columns = defaultdict[str, list[DumpColumn]](list)
     for database, table, *facts in connection.text(
         "SELECT table_schema, table_name, column_name, data_type, collation_name, is_nullable, extra "
         f"FROM information_schema.columns WHERE table_schema IN ({', '.join(map(string, databases))}) "

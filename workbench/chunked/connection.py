@@ -169,7 +169,7 @@ def _needs_no_tls(defaults_file: str) -> bool:
 
     The driver would encrypt even there, unlike the servers' own clients.
     """
-    options = Parser()  # type: ignore[no-untyped-call]
+    options = Parser()
     options.read(defaults_file)
     names = options.options("client") if options.has_section("client") else []
     return "socket" in names and not any(name.startswith("ssl") for name in names)

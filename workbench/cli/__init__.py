@@ -14,8 +14,8 @@ def main() -> None:
         exec_window_if_possible()
     import sqlite3
 
-    try:
-        from workbench.cli import commands, dumps, recommend, stored_runs  # noqa: F401 - they add commands
+    try:  # each of these modules adds its commands
+        from workbench.cli import commands, dumps, recommend, schedule, stored_runs  # noqa: F401
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     from workbench.cli.arguments import app

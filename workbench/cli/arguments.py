@@ -1,6 +1,7 @@
 """The Typer application, and the arguments that several commands share."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -41,6 +42,12 @@ Production = Annotated[
         help="A fact about production, such as size=2T, table.orders.size=300G or price=0.10EUR.",
     ),
 ]
+Rpo = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Plan a backup schedule that loses at most this much work.")
+]
+Rto = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Plan a backup schedule that recovers within this time.")
+]
 Choose = Annotated[
     list[str] | None,
     typer.Option("--choose", metavar="AXIS", help="Compare a condition, such as cache, as a choice."),
@@ -59,3 +66,24 @@ def parse_pairs(flag: str, texts: list[str] | None) -> dict[str, str]:
             f'{flag} {without_value[0]}: write a name and its value, like "{without_value[0]}=...".'
         )
     return {name.strip().lower(): value for name, _, value in pairs}
+
+
+def parse_facts(
+    texts: list[str] | None, rpo: str | None, rto: str | None, stored: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Return the facts of --production with the objectives of --rpo and --rto.
+
+    --production replaces the `stored` facts of a run. With an objective, or if the run has one, it is added
+    to them instead, because a schedule has too many facts to type them all again.
+    """
+    objectives = {name: text for name, text in (("rpo", rpo), ("rto", rto)) if text is not None}
+    typed, kept = parse_pairs("--production", texts), dict(stored or {})
+    if twice := objectives.keys() & typed.keys():
+        raise BadInput(f"{min(twice)} is given twice. Give it once.")
+    if not objectives and kept.keys().isdisjoint(("rpo", "rto")):
+        return typed
+    for either in (("size", "rows"), ("transactions", "log")):
+        kept = {
+            key: text for key, text in kept.items() if key not in either or typed.keys().isdisjoint(either)
+        }
+    return kept | typed | objectives

@@ -23,9 +23,12 @@ from workbench.results.advice.caveats import caveats, further_caveats, unfinishe
 from workbench.results.advice.disk_warnings import disk_readings, disk_warnings
 from workbench.results.advice.precision import describe_precision
 from workbench.results.advice.verdict import explain_decision, nearest_miss
+from workbench.results.reports import schedule_blocks
 from workbench.results.reports.choice_tables import estimate_cell, ruled_out_candidates
 from workbench.results.reports.migration_plan import migration_text
 from workbench.results.reports.search_tables import search_sections
+from workbench.results.schedule import wording
+from workbench.results.schedule.planner import Planner, has_backups, has_objectives
 from workbench.results.search.outcome import Outcome
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.significance import Difference
@@ -54,6 +57,8 @@ def print_plan(plan: Plan) -> None:
         stdout.print(
             f"It looks for the best {experiment.search.priority} for up to {format_duration(seconds)}."
         )
+        if dict(experiment.search.production).keys() & {"rpo", "rto"}:
+            stdout.print("It then backs that plan up and recovers it, which takes a few more minutes.")
     elif experiment.precision and (seconds := experiment.measuring_budget_seconds):
         stdout.print(
             f"Repeats will be added until the timings are known within {experiment.precision * 100:g}%, "
@@ -140,7 +145,10 @@ def print_results(comparison: Comparison) -> None:
     if sections:
         legend = "" if comparison.is_single_run else ", with their 95% intervals below them"
         stdout.print(f"Changes are against {comparison.baseline_text}{legend}.\n", style="dim")
-        stdout.print(Advice(comparison).verdict, style="bold")
+        if has_objectives(run):
+            print_schedule(Planner(comparison))
+        else:
+            stdout.print(Advice(comparison).verdict, style="bold")
         for text in filter(None, (describe_precision(comparison), comparison.describe_emulation())):
             stdout.print(text)
     _print_failures(comparison)
@@ -156,8 +164,11 @@ def print_results(comparison: Comparison) -> None:
 
 def print_advice(advice: Advice) -> None:
     """Print the decision, the reasons for it, the estimates for production, and the migration plan."""
+    if has_objectives(run := advice.comparison.run) and not run.search and has_backups(run):
+        print_schedule(Planner(advice.comparison))
+        return
     _print_briefing(briefing(advice))
-    if (run := advice.comparison.run).search:
+    if run.search:
         print_blocks(stdout, search_sections(Outcome(run)))
     for text in explain_decision(advice):
         stdout.print(text)
@@ -177,6 +188,20 @@ def print_advice(advice: Advice) -> None:
         stdout.print(f"Warning: {text}", style="dim")
     if advice.migration:
         stdout.print(f"\n{migration_text(advice.migration)}")
+    if has_objectives(run):
+        stdout.print()
+        print_schedule(Planner(advice.comparison))
+
+
+def print_schedule(planner: Planner, names_command: bool = True) -> None:
+    """Print the backup schedule, the other strategies' best ones, and the assumptions."""
+    stdout.print(wording.verdict(planner), style="bold")
+    print_blocks(stdout, [*schedule_blocks.summary_blocks(planner), *schedule_blocks.detail_blocks(planner)])
+    if planner.winner and names_command:
+        run_id = planner.comparison.run.id
+        stdout.print(
+            f"For its scripts and timers, run with the same facts: workbench schedule {run_id} -o FOLDER"
+        )
 
 
 def _print_briefing(brief: Briefing) -> None:

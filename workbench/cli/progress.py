@@ -161,6 +161,8 @@ def _step_line(run: Run, trial: Trial, step: StepResult) -> str:
         for figure in figures
         if (value := figure.of(trial)) is not None
     )
+    if not figures:  # such as the backups of a search
+        shown = next(iter(step.details()), f"the step {step.name} is done")
     subject = f"{trial.label}, {step.name}" if step.name in run.kinds else trial.label
     return f"{subject}: {step.not_applicable or shown or NOT_MEASURED}"
 

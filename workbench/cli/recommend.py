@@ -10,9 +10,12 @@ from workbench.cli.arguments import (
     Priority,
     Production,
     ReportFile,
+    Rpo,
+    Rto,
     RuntimeName,
     WorkspaceFolder,
     app,
+    parse_facts,
     parse_pairs,
 )
 from workbench.cli.running import report_and_exit, run_with_progress, runtime_named
@@ -81,10 +84,13 @@ def recommend(
     runtime: RuntimeName = "auto",
     output: ReportFile = None,
     workspace: WorkspaceFolder = None,
+    rpo: Rpo = None,
+    rto: Rto = None,
 ) -> None:
     """Find the best storage for each table, and confirm that plan on your queries.
 
-    By default it finds the smallest plan whose throughput is at most 20% below today's.
+    By default it finds the smallest plan whose throughput is at most 20% below today's. With --rpo or --rto,
+    it then measures backups of that plan, and adds the cheapest backup schedule.
     """
     if output:
         check_destination(output)
@@ -94,7 +100,7 @@ def recommend(
         budget=budget,
         priority=priority or SearchRequest.priority,
         limits=parse_pairs("--limit", limits),
-        production=parse_pairs("--production", production),
+        production=parse_facts(production, rpo, rto),
         server=server,
         cache=cache,
         threads=threads,

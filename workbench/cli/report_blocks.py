@@ -7,20 +7,25 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from workbench.results.reports.blocks import Block, Heading, Paragraph, TableBlock, TableCell
+from workbench.results.reports.blocks import Block, Bullets, Cards, Heading, Paragraph, TableBlock, TableCell
 
 STYLES = {"good": "green", "bad": "red", "muted": "dim"}
 _LONGEST_FIGURE = 12
 
 
 def print_blocks(console: Console, blocks: Iterable[Block]) -> None:
-    """Print the headings, paragraphs and tables among the blocks."""
+    """Print the headings, paragraphs, lists and tables among the blocks."""
     for block in blocks:
         match block:
             case Heading(text):
                 console.print(text, style="bold")
             case Paragraph(text):
                 console.print(text, style="dim")
+            case Bullets(items):
+                console.print(*(f"- {item}" for item in items), sep="\n", style="dim")
+            case Cards(rows=cards):
+                for title, amount, detail in cards:
+                    console.print(f"{title.text}: {amount.text}. {detail.text}.")
             case TableBlock():
                 for columns in _split_to_fit(block, console.width):
                     console.print(_table(block, columns), "", soft_wrap=False)

@@ -13,10 +13,13 @@ from workbench.cli.arguments import (
     Limits,
     Priority,
     Production,
+    Rpo,
+    Rto,
     RunName,
     Variants,
     WorkspaceFolder,
     app,
+    parse_facts,
     parse_pairs,
 )
 from workbench.cli.output import print_advice, print_results, print_runs, print_written, stdout
@@ -50,9 +53,13 @@ def report(
     production: Production = None,
     workspace: WorkspaceFolder = None,
     choose: Choose = None,
+    rpo: Rpo = None,
+    rto: Rto = None,
 ) -> None:
     """Write a run's report, even while the run is going on."""
-    comparison = _comparison(run, variants, baseline, priority, limits, production, choose, workspace)
+    comparison = _comparison(
+        run, variants, baseline, priority, limits, production, choose, workspace, rpo, rto
+    )
     api.write_report(comparison, output)
     print_written(output)
 
@@ -67,9 +74,13 @@ def advise(
     production: Production = None,
     workspace: WorkspaceFolder = None,
     choose: Choose = None,
+    rpo: Rpo = None,
+    rto: Rto = None,
 ) -> None:
     """Name the best variant within your limits, what it costs, and how to adopt it."""
-    comparison = _comparison(run, variants, baseline, priority, limits, production, choose, workspace)
+    comparison = _comparison(
+        run, variants, baseline, priority, limits, production, choose, workspace, rpo, rto
+    )
     print_advice(api.advise(comparison))
 
 
@@ -149,6 +160,8 @@ def _comparison(
     production: list[str] | None,
     choose: list[str] | None,
     workspace: Path | None,
+    rpo: str | None,
+    rto: str | None,
 ) -> Comparison:
     """Compare a stored run. Each flag replaces that part of the goal which was set in the window."""
     stored = api.open_run(run, workspace=workspace)
@@ -162,6 +175,6 @@ def _comparison(
         baseline=baseline,
         priority=priority,
         limits=parse_pairs("--limit", limits),
-        production=parse_pairs("--production", production),
+        production=parse_facts(production, rpo, rto, stored.goal.production),
         choose=conditions,
     )

@@ -60,6 +60,8 @@ class Experiment:
     limits: tuple[tuple[str, str], ...] = ()
     """Each figure's key with its limit as it was typed, which the run's goal begins with."""
     search: SearchOptions | None = None
+    production: tuple[tuple[str, str], ...] = ()
+    """Each fact about production as it was typed, which the run's goal begins with."""
 
     @property
     def measuring_budget_seconds(self) -> float | None:

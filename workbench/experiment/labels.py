@@ -7,6 +7,7 @@ from textwrap import shorten
 from workbench.databases.servers.settings import format_setting
 from workbench.experiment.axes import AXES, BACKUP_AXES, FILESYSTEM_AXES, SHARED_AXES, STORAGE_AXES
 from workbench.model.variant import RESTORE_SETTINGS, SETTINGS, STEP, TABLE, Variant, without_tables
+from workbench.options.backups import STRATEGIES
 from workbench.options.storage.by_table import storage_title, tables_by_storage
 from workbench.steps import step_keys
 
@@ -79,9 +80,13 @@ def _varies(name: str, variants: list[Variant]) -> bool:
 def _label(variant: Variant, varying: set[str], short_folders: bool) -> str:
     """Join the variant's varying axes in the order server, storage, filesystem, backup, and the rest."""
 
+    strategy = STRATEGIES.get(str(variant.get("backup")))
+
     def axis_text(name: str) -> str:
         """Return the part of the label for one axis."""
         value = variant[name]
+        if name == "backup" and strategy:
+            return strategy.title_in(variant)
         if name.startswith(RESTORE_SETTINGS):
             return f"restore with {name.removeprefix(RESTORE_SETTINGS)}={format_setting(value)}"
         if name.startswith(SETTINGS):
@@ -109,13 +114,16 @@ def _label(variant: Variant, varying: set[str], short_folders: bool) -> str:
 
     omitted = {name for name, axis in AXES.items() if axis.quiet and variant.get(name) == axis.default}
     shown = [name for name in without_tables(variant) if name in varying - omitted]
+    has_version = bool(strategy and strategy.title_in(variant) != strategy.title)
+    if has_version and "backup_image" in shown:
+        shown.remove("backup_image")  # the strategy's title names the image's version
     storage_axes, filesystem_axes, backup_axes = (
         [name for name in shown if name in own_axes]
         for own_axes in (STORAGE_AXES, FILESYSTEM_AXES, BACKUP_AXES)
     )
     server = [axis_text(name) for name in ("image", "server") if name in shown][:1]
     rest = option_parts("filesystem", filesystem_axes) if "filesystem" in shown or filesystem_axes else []
-    names_strategy = "backup" in variant and bool(varying & {"backup", *BACKUP_AXES})
+    names_strategy = has_version or ("backup" in variant and bool(varying & {"backup", *BACKUP_AXES}))
     if names_strategy:
         rest += option_parts("backup", backup_axes)
     rest += [axis_text(name) for name in shown if name in (*SHARED_AXES, "backup_disk") or "." in name]

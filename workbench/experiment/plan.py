@@ -22,6 +22,7 @@ from workbench.model.paths import Workspace
 from workbench.model.units import format_count
 from workbench.model.variant import STEP, TABLE, Variant, table_axes
 from workbench.options.backups import STRATEGIES
+from workbench.options.backups.axes import OPTIONAL
 from workbench.options.filesystems import FILESYSTEMS
 from workbench.options.filesystems.disks import filesystem_warning
 from workbench.options.storage import STORAGES
@@ -171,6 +172,13 @@ def make_plan(experiment: Experiment, runtime: Runtime | None, workspace: Worksp
         _check_search(experiment, variants)
     labelled = list(zip(label_all(variants), variants, strict=True))
     given = {name for choices in (experiment.matrix, *experiment.groups) for name in choices}
+    listed = (experiment.matrix, *experiment.groups)
+    # Some axes are left out of a variant when they have their default, which is no mistake.
+    given -= {
+        axis.name
+        for axis in OPTIONAL
+        if all(one.get(axis.name, ()) in ((), (axis.default,)) for one in listed)
+    }
     unused = [name for name in sorted(given.difference(*variants)) if not name.startswith(TABLE)]
     return plan_variants(experiment, labelled, runtime, workspace, unused)
 

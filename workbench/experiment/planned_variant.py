@@ -24,6 +24,8 @@ from workbench.model.units import GIB, MIB, canonical_size, parse_size
 from workbench.model.variant import RESTORE_SETTINGS, STEP, Option, Value, Variant, settings_of
 from workbench.options.backups import STRATEGIES
 from workbench.options.backups.base import BackupJob, Strategy
+from workbench.options.backups.log_archive import why_not_replay
+from workbench.options.backups.repositories import Repository
 from workbench.options.filesystems import FILESYSTEMS
 from workbench.options.filesystems.base import Filesystem, MountPlan
 from workbench.options.filesystems.disk_profiles import (
@@ -36,9 +38,10 @@ from workbench.options.filesystems.disks import Disk
 from workbench.options.storage.base import Storage
 from workbench.options.storage.by_table import storage_named_in, tables_by_storage
 from workbench.options.storage.mixed import storage_of
-from workbench.runtimes.base import Limits, Runtime
+from workbench.runtimes.base import Limits, Runtime, Software
 from workbench.steps import STEPS
 from workbench.steps.options import StepOptions
+from workbench.steps.point_in_time import PointInTime
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,12 @@ class PlannedVariant:
     @property
     def strategy(self) -> Strategy | None:
         return STRATEGIES.get(str(self.variant.get("backup")))
+
+    @property
+    def backup_tools(self) -> list[Software]:
+        """The software that the backup strategy and its repository need beside the server's."""
+        own = self.strategy.software(self.variant) if self.strategy else None
+        return [*filter(None, [own]), *Repository.of(self.variant).software]
 
     @property
     def host(self) -> str | None:
@@ -206,7 +215,10 @@ class PlannedVariant:
             if name in server.init_only_settings:
                 return f"{name} is fixed when the data directory is made, so a restore cannot undo it."
         job = BackupJob(server, storage, self.variant)
-        return storage.why_not(server, self.variant) or (strategy.why_not(job) if strategy else None)
+        reason = storage.why_not(server, self.variant) or (strategy.why_not(job) if strategy else None)
+        if not reason and strategy and any(one.kind == PointInTime.name for one in self.steps.values()):
+            return why_not_replay(strategy, job)
+        return reason
 
     def _why_not_on_runtime(self) -> str | None:
         storage, runtime = self.storage, self.runtime
@@ -219,9 +231,11 @@ class PlannedVariant:
             )
         if not runtime:
             return None
-        tools = self.strategy.software(self.variant) if self.strategy else None
-        reason = runtime.why_not(self.server.software, self.limits, self.mounting.volume.privileges)
-        return reason or (runtime.why_not(tools, Limits()) if tools else None)
+        if reason := runtime.why_not(self.server.software, self.limits, self.mounting.volume.privileges):
+            return reason
+        if runtime.name != "docker" and not Repository.of(self.variant).is_plain:
+            return "restic, borg, encrypted backups and S3 need Docker."
+        return next(filter(None, (runtime.why_not(tools, Limits()) for tools in self.backup_tools)), None)
 
 
 def _unsupported_storage(variant: Variant, server: Server) -> str | None:

@@ -140,6 +140,7 @@ def _parse_document(top: TomlTable, text: str, source: Path) -> Experiment:
         precision=top.get("precision", _parse_precision, None),
         limits=tuple(_parse_limits(top.table("limits", None))),
         search=_parse_search(top) if "search" in top.values else None,
+        production=tuple(_parse_limits(top.table("production", None))),
     )
 
 

@@ -9,7 +9,7 @@ from workbench.model.errors import BadInput, shortened, suggest
 T = TypeVar("T")
 TOP_KEYS = (
     *("name", "question", "repeats", "precision", "time_budget", "choose", "limits", "search"),
-    *("steps", "step", "dataset", "matrix", "variants"),
+    *("production", "steps", "step", "dataset", "matrix", "variants"),
 )
 
 

@@ -39,6 +39,8 @@ class SearchStage(StrEnum):
     """It runs the steps on a plan that was chosen earlier, or on the baseline beside that plan."""
     MIGRATION = "migration"
     """It times the conversion of the tables to the winning plan."""
+    RECOVERY = "recovery"
+    """It backs up and recovers the chosen plan with one strategy, whose axes and label it has."""
 
 
 class Sample(NamedTuple):
@@ -360,6 +362,11 @@ class Run:
     @property
     def has_figures(self) -> bool:
         return any(trial.steps and trial.status is not Status.SKIPPED for trial in self.trials)
+
+    @property
+    def compared_trials(self) -> list[Trial]:
+        """The trials that count for their variants. A search's backups count only for its schedule."""
+        return [trial for trial in self.trials if trial.stage is not SearchStage.RECOVERY]
 
     @property
     def has_variants(self) -> bool:

@@ -5,6 +5,7 @@ import re
 from workbench.model.errors import shortened
 
 KIB, MIB, GIB, TIB = 1 << 10, 1 << 20, 1 << 30, 1 << 40
+HOUR, DAY = 3600, 86_400
 _SUFFIXES = {"T": TIB, "G": GIB, "M": MIB, "k": KIB}
 _SECONDS_PER_UNIT = {
     name: seconds
@@ -15,6 +16,7 @@ _SECONDS_PER_UNIT = {
         "m min minute minutes": 60,
         "h hr hour hours": 3600,
         "d day days": 86_400,
+        "w week weeks": 7 * 86_400,
     }.items()
     for name in names.split()
 }

@@ -123,10 +123,10 @@ def new_run(plan: Plan) -> Run:
     runtime = next(
         (planned.runtime.name for planned in plan.variants if planned.runtime and not planned.host), "docker"
     )
-    search, goal = experiment.search, Goal()
+    search, goal = experiment.search, Goal(production=dict(experiment.production))
     if search:
         trials = [replace(trial, stage=SearchStage.SCREEN) for trial in trials]
-        goal = Goal(priority=search.priority, production=dict(search.production))
+        goal = Goal(priority=search.priority, production=goal.production | dict(search.production))
     return Run(
         id=0,
         name=experiment.name,

@@ -13,7 +13,10 @@ from workbench.steps.guessed_mix import GuessedMix
 def goal_with_limits(run: Run, experiment: Experiment, limits: dict[str, str]) -> Goal:
     """Return the run's goal with these limits, or raise BadExperiment if one does not fit the run."""
     goal = replace(run.goal, limits=limits)
-    for table, checked in (("search", replace(goal, limits={})), ("limits", goal)):
+    for table, checked in (
+        ("search" if experiment.search else "production", replace(goal, limits={})),
+        ("limits", goal),
+    ):
         try:
             if (comparison := Comparison.of(replace(run, goal=checked))).all_variants:
                 _check_table_facts(Decision(comparison))
@@ -35,7 +38,7 @@ def check_limits(run: Run, experiment: Experiment) -> None:
     limits = {key: text for key, text in experiment.limits if not (has_unknown_queries and "." in key)}
     if has_unknown_queries and "." in (run.goal.priority or ""):
         run = replace(run, goal=replace(run.goal, priority=None))
-    if limits or run.search:
+    if limits or run.search or experiment.production:
         goal_with_limits(replace(run, mixes=mixes), experiment, limits)
 
 

@@ -104,9 +104,8 @@ def _user_images(plan: Plan) -> dict[str, tuple[Runtime, Software]]:
     """Return the images that the experiment names, by their fingerprints' keys."""
     found = {}
     for planned in plan.runnable:
-        tools = planned.strategy.software(planned.variant) if planned.strategy else None
-        for software in (planned.server.software, tools):
-            if software and not software.recipe and planned.runtime:
+        for software in (planned.server.software, *planned.backup_tools):
+            if not software.recipe and planned.runtime:
                 where = f" on {planned.host}" if planned.host else ""
                 found[f"{_InputKind.IMAGE} {software.name}{where}"] = planned.runtime, software
     return found

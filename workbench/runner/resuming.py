@@ -46,7 +46,7 @@ def plan_stored_run(run: Run, runtime: Runtime, workspace: Workspace) -> Plan:
     release may have other defaults, another order or other labels than the one that began the run.
     """
     experiment = parse_experiment(run.experiment, Path(run.source), has_run=True)
-    stored = {trial.variant_index: (trial.label, trial.variant) for trial in run.trials}
+    stored = {trial.variant_index: (trial.label, trial.variant) for trial in run.compared_trials}
     plan = plan_variants(experiment, [stored[index] for index in sorted(stored)], runtime, workspace)
     for trial in run.trials:
         if trial.status is not Status.SKIPPED and (reason := plan.variants[trial.variant_index].skipped):

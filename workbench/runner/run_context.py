@@ -53,8 +53,8 @@ class Provisioner:
             if privileges := planned.mounting.volume.privileges:
                 self._install(privileges.agent, "the filesystems' tools")
             reason = planned.why_not_on(self.installed_server(planned.server))
-            if not reason and planned.strategy and (tools := planned.strategy.software(planned.variant)):
-                reason = self._install_backup_tools(tools)
+            for tools in planned.backup_tools:
+                reason = reason or self._install_backup_tools(tools)
         except (Failure, OSError) as failure:  # Docker's errors are OSErrors
             gone = self.runtime.why_unreachable()
             return (Status.INTERRUPTED, gone) if gone else (Status.FAILED, str(failure))

@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from workbench.experiment.added_variant import complete_variant, with_added_variant
@@ -99,8 +100,18 @@ class Schedule:
             if not isinstance(variant, int):
                 plan = with_added_variant(plan, variant | {"label": f"Plan {plan.added_variants + 1}"})
             index = variant if isinstance(variant, int) else len(plan.variants) - 1
-            repeat = 1 + sum(trial.variant_index == index for trial in run.trials)
+            repeat = 1 + sum(
+                trial.variant_index == index and trial.stage is not SearchStage.RECOVERY
+                for trial in run.trials
+            )
             self._add(plan, index, repeat, {}, stage=stage, round=round)
+
+    def add_recovery(self, index: int, label: str, variant: Variant, round: int) -> None:
+        """Add a trial that backs up and recovers a search's variant, with the strategy in `variant`."""
+        with self._recorder.lock:
+            self._add(
+                self.plan, index, 1, {}, stage=SearchStage.RECOVERY, round=round, label=label, variant=variant
+            )
 
     def mark_started(self, trial: Trial) -> None:
         """Note that the trial begins, and tell the listener how long the rest of the run will take."""
@@ -119,7 +130,9 @@ class Schedule:
         run, planned = self._recorder.run, plan.variants[variant_index]
         if len(run.trials) >= MAX_TRIALS:
             raise BadInput(f"The run already has {MAX_TRIALS:,} trials, which is the limit.")
-        trial = Trial(len(run.trials), variant_index, repeat, planned.label, planned.variant, **fields)
+        trial = replace(
+            Trial(len(run.trials), variant_index, repeat, planned.label, planned.variant), **fields
+        )
         # The queue goes first because it may refuse. A worker needs the recorder's lock to start the trial.
         self._enqueue(trial, plan)
         self.plan = plan

@@ -8,6 +8,7 @@ from functools import partial
 
 from workbench.databases.servers.base import Setup
 from workbench.databases.servers.instance import Instance
+from workbench.experiment.axes import is_backup_axis
 from workbench.model.cancel import CancelToken
 from workbench.model.errors import Cancelled, Failure, ImpossibleTables, ImpossibleVariant, Interrupted
 from workbench.model.events import Logged, Stage
@@ -21,6 +22,7 @@ from workbench.runner.adoption import adoption_guide
 from workbench.runner.emulation_check import probe_of
 from workbench.runner.migration_facts import needs_restart, with_alter_times
 from workbench.runner.run_context import RunContext
+from workbench.runner.search.recoveries import for_recovery
 from workbench.runner.search.refused_tables import may_leave_tables_plain, with_refused_tables_plain
 from workbench.runner.shared_loads import KeptLoad, with_copied_load
 from workbench.runner.trial_defaults import clock_for, describe_cache_share, earlier_defaults
@@ -70,6 +72,11 @@ class TrialRunner:
             planned = planned.for_sizes()
         elif stage is SearchStage.MIGRATION:
             planned = planned.only_loading()
+        elif stage is SearchStage.RECOVERY:
+            axes = planned.variant | {
+                name: value for name, value in self._trial.variant.items() if is_backup_axis(name)
+            }
+            planned = for_recovery(planned, axes, run_context.recorder.run.goal.production)
         self._planned, self._variant, self._storage = planned, planned.variant, planned.storage
 
     def run(self) -> None:
@@ -84,6 +91,7 @@ class TrialRunner:
         self._reporter.progress("Starting the server", stage=Stage.STARTING_TRIAL)
         status, reason = Status.DONE, None
         try:
+            self._provision_recovery()
             self._run_with_possible_tables()
         except Cancelled:
             status, reason = Status.CANCELLED, "Stopped by the user."
@@ -105,6 +113,15 @@ class TrialRunner:
             log="\n".join([*instance.log, *instance.agent.tracebacks]) if instance else "",
         )
         self._reporter.save(ended)
+
+    def _provision_recovery(self) -> None:
+        """Install the backup tools of a search's recovery, which the run could not know of when it began."""
+        if self._trial.stage is not SearchStage.RECOVERY:
+            return
+        if reason := self._planned.skipped:
+            raise ImpossibleVariant(reason)
+        if refusal := self._run_context.provisioner.provision(self._planned):
+            raise (ImpossibleVariant if refusal[0] is Status.SKIPPED else Failure)(refusal[1])
 
     def _run_with_possible_tables(self) -> None:
         try:
@@ -138,7 +155,7 @@ class TrialRunner:
                     instance, partial(self._start_extra_server, instance, extra_servers)
                 )
             self._turns.begin_phase()
-            if self._trial.stage not in (SearchStage.RACE, SearchStage.CONFIRM):
+            if self._trial.stage not in (SearchStage.RACE, SearchStage.CONFIRM, SearchStage.RECOVERY):
                 self._prepare_migration(context)
             self._turns.begin_phase(is_timed=False)
             run_context = self._run_context

@@ -45,6 +45,8 @@ class Software:
     refuses_root: bool = False
     quit_signal: int | None = None
     """The signal for a quick exit, for a server that would leave shared memory behind after SIGKILL."""
+    uses_loopback: bool = False
+    """Whether its programs share 127.0.0.1 with the sandbox's agent, and have a /tmp for their sockets."""
 
     @property
     def fingerprint(self) -> str:

@@ -250,6 +250,7 @@ class _DockerSandbox(Sandbox):
             pid_mode=f"container:{self._agent_container.id}",
             ipc_mode=f"container:{self._agent_container.id}",
             mounts=mounts,
+            loopback_of=self._agent_container if software and software.uses_loopback else None,
             read_only=True,
             cap_drop=["ALL"],
             security=(f"seccomp={_NO_FALLOCATE_PROFILE.read_text()}",)

@@ -26,14 +26,17 @@ class Container:
         user: tuple[int, int],
         takes_input: bool = False,
         security: tuple[str, ...] = (),
+        loopback_of: "Container | None" = None,
         **host_config: Any,
     ) -> None:
         """Create the container.
 
+        With `loopback_of`, it shares that container's network, which has only 127.0.0.1.
         `host_config` holds further arguments for docker-py's `create_host_config`.
         """
         self.api = api
         declared_volumes = api.inspect_image(image)["Config"].get("Volumes") or ()
+        in_memory = [*declared_volumes, *(["/tmp"] if loopback_of else [])]
         created = self.api.create_container(
             image,
             command[1:],
@@ -44,9 +47,9 @@ class Container:
             labels=labels,
             stdin_open=takes_input,
             host_config=self.api.create_host_config(
-                network_mode="none",
+                network_mode=f"container:{loopback_of.id}" if loopback_of else "none",
                 security_opt=["no-new-privileges", *security],
-                tmpfs=dict.fromkeys(declared_volumes, ""),  # otherwise each would become an anonymous volume
+                tmpfs=dict.fromkeys(in_memory, ""),  # or a declared volume would become an anonymous one
                 log_config=LogConfig(type="none"),
                 **host_config,
             ),

@@ -8,9 +8,11 @@ from workbench.model.variant import Axis
 from workbench.steps.backup import Backup
 from workbench.steps.base import Step
 from workbench.steps.crash_recovery import CrashRecovery
+from workbench.steps.empty_backup import EmptyBackup
 from workbench.steps.guessed_mix import GuessedMix
 from workbench.steps.load import Load
 from workbench.steps.options import StepOptions
+from workbench.steps.point_in_time import PointInTime
 from workbench.steps.query import Query
 from workbench.steps.range import Range
 from workbench.steps.restore import Restore
@@ -49,6 +51,8 @@ STEPS = table_of(
         Backup(),
         Restore(),
         WarmUp(),
+        PointInTime(),
+        EmptyBackup(),
         CrashRecovery(),
     )
 )

@@ -12,7 +12,7 @@ from workbench.databases.dialects.contents import Contents
 from workbench.databases.servers.base import Setup
 from workbench.databases.servers.instance import Instance
 from workbench.model.dataset import Dataset
-from workbench.model.events import Listener, Progress, Sampled, Stage, TrialChanged
+from workbench.model.events import Event, Listener, Progress, Sampled, Stage, TrialChanged
 from workbench.model.records import Sample, Trial
 from workbench.model.variant import Variant
 from workbench.options.backups.base import Strategy
@@ -164,6 +164,17 @@ class TrialContext:
         It uses the trial's disk. It is removed after the last step, also if the trial fails or is stopped.
         """
         return self._start_server()
+
+    def on_other_server(self) -> "TrialContext":
+        """Return a context for a new server from `start_server`, of which only the progress is reported."""
+        reporter, step_name = self._reporter, self.step_name
+
+        def forward(event: Event) -> None:
+            if isinstance(event, Progress):
+                reporter.progress(event.text, step_name)
+
+        quiet = TrialReporter(self.trial, forward, self.turns)
+        return replace(self, instance=self.start_server(), _reporter=quiet, copied_contents=None, _shared=[])
 
     def meter_for(self, instance: Instance) -> Meter:
         """Return a meter for a server from `start_server`. Make it before creating tables there."""

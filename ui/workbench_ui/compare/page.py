@@ -12,6 +12,8 @@ from workbench.model.records import Run
 from workbench.results.advice.caveats import caveats
 from workbench.results.charts.slides import slides
 from workbench.results.reports.blocks import Bullets
+from workbench.results.schedule.planner import Planner, has_backups, has_objectives
+from workbench.results.schedule.wording import verdict
 from workbench.results.statistics.comparison import Comparison
 from workbench.runner import why_not_resume
 from workbench_ui.compare.chart_tabs import CHART_TABS
@@ -20,6 +22,7 @@ from workbench_ui.compare.goal_tabs import AdviceTab, EstimatesTab
 from workbench_ui.compare.presentation import Presentation
 from workbench_ui.compare.report_tabs import PlanTab, QueriesTab, TablesTab
 from workbench_ui.compare.results_table import ResultsTable
+from workbench_ui.compare.schedule_tab import ScheduleTab
 from workbench_ui.compare.toolbar import Toolbar
 from workbench_ui.compare.view_state import ViewState
 from workbench_ui.export import export_report
@@ -79,6 +82,7 @@ class ComparePage(QWidget):
         self.charts = {tab_class.title: tab_class(view_state) for tab_class in CHART_TABS}
         self.advice = AdviceTab(view_state)
         self.estimates = EstimatesTab(view_state)
+        self.schedule = ScheduleTab(view_state)
         self.tables = TablesTab(view_state)
         self.queries = QueriesTab(view_state)
         self.plan = PlanTab(view_state)
@@ -90,6 +94,7 @@ class ComparePage(QWidget):
             "Advice": self.advice,
             "Estimates": self.estimates,
             "Plan": self.plan,
+            "Schedule": self.schedule,
             "Warnings": self.warnings,
         }
         tables = {"Results": self.table, "Tables": self.tables, "Queries": self.queries}
@@ -125,6 +130,7 @@ class ComparePage(QWidget):
                     self.tabs.setTabVisible(self.tabs.indexOf(tab), tab.suits(comparison))
                 self.tabs.setTabVisible(self.tabs.indexOf(self.tables), self.tables.suits(comparison))
                 self.tabs.setTabVisible(self.tabs.indexOf(self.queries), bool(run.mixes))
+                self.tabs.setTabVisible(self.tabs.indexOf(self.schedule), has_backups(run))
             self.view_state.open(comparison)
             self.repeats_button.setVisible(not run.search)
             self.repeats_button.setEnabled(not (reason := why_not_resume(run)))
@@ -155,7 +161,7 @@ class ComparePage(QWidget):
         self.note.setVisible(bool(run.note))
         has_variants = bool(advice.comparison.variants)
         self.verdict.setText(
-            advice.recommendation.sentence
+            self._decision()
             if has_variants
             else "No variant passes the filter. Open the Filter menu and choose Show all."
         )
@@ -163,6 +169,12 @@ class ComparePage(QWidget):
         self.open_button.setVisible(bool(self._report))
         self._refresh_tab()
         self._warning_timer.start()
+
+    def _decision(self) -> str:
+        advice, run = self.view_state.advice, self.view_state.comparison.run
+        if has_objectives(run) and has_backups(run) and not run.search:
+            return verdict(Planner(advice.comparison))
+        return advice.recommendation.sentence
 
     def _refresh_tab(self) -> None:
         getattr(self.tabs.currentWidget(), "refresh", self._refresh_warnings)()

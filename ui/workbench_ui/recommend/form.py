@@ -11,7 +11,7 @@ from workbench.datasets.inputs.data_files import unpacked_name
 from workbench.experiment.experiment import MAY_CHANGE
 from workbench.experiment.search_request import DEFAULT_LIMITS, SearchRequest
 from workbench.options.filesystems.disk_profiles import DISK_PROFILE, PROFILES
-from workbench.results.projection.production import PRODUCTION
+from workbench.results.projection.production import FACTS
 from workbench_ui.widgets.basics import (
     STRETCH,
     Button,
@@ -50,6 +50,7 @@ _LIMITS = {
     ),
 }
 _CHANGES = {"server": "The server", "filesystem": "The filesystem", "keys": "Foreign keys"}
+_SCHEDULE_HELP = "With it, the search takes a few more minutes, and adds a backup schedule."
 _BUDGETS = ("3 min", "10 min", "30 min", "1 h")
 SAMPLE_SEARCH = SearchRequest(["saas"], budget="160 s", limits={"throughput": "30%"})
 """The search for a user who has no data at hand. Its wider limit can be confirmed in that time."""
@@ -93,11 +94,19 @@ class RecommendForm(QWidget):
         }
         self.server = _dropdown("Server", "The server that production runs.", servers)
         self.production = {
-            key: _field(PRODUCTION[key].title, placeholder, PRODUCTION[key].help)
+            key: _field(FACTS[key].title, placeholder, FACTS[key].help)
             for key, placeholder in (
                 ("size", "The size of the dump's tables"),
                 ("price", "Optional, such as 0.10 EUR a GiB"),
             )
+        }
+        self.objectives = {
+            key: _field(
+                FACTS[key].title,
+                f"Optional, such as {FACTS[key].example}",
+                f"{FACTS[key].help} {_SCHEDULE_HELP}",
+            )
+            for key in ("rpo", "rto")
         }
         self.cache = _field(
             "Memory for the cache",
@@ -140,7 +149,7 @@ class RecommendForm(QWidget):
             budget=self.budget.value,
             priority=self.priority.value,
             limits=DEFAULT_LIMITS | _typed(self.limits),
-            production=_typed(self.production),
+            production=_typed(self.production | self.objectives),
             server=self.server.value,
             cache=self.cache.text().strip() or SearchRequest.cache,
             threads=self.threads.value(),
@@ -177,6 +186,8 @@ class RecommendForm(QWidget):
                 card.add_row(field.accessibleName(), field)
         goal.add_row("These may change too", column(*self.may_change.values(), spacing=2))
         production.add_row("Busy at once", self.threads)
+        for field in self.objectives.values():
+            production.add_row(field.accessibleName(), field)
         cards = row(spacing=12)
         for card in (goal, production):
             card.body.addStretch()

@@ -60,6 +60,14 @@ class Dialect(ABC):
     def contents(self, instance: Instance, dataset: Dataset) -> Contents:
         """Read what the server holds of the dataset, without trusting the dataset's own description."""
 
+    def log_bytes(self, instance: Instance) -> int:
+        """Return a count of bytes that grows with the server's binary log or WAL."""
+        raise NotImplementedError(f"{self.title} declares no log to replay.")
+
+    def drop_and_locate(self, instance: Instance, table: Table) -> str:
+        """Drop a table on an idle server. Return that transaction as the target of a recovery names it."""
+        raise NotImplementedError(f"{self.title} declares no log to replay.")
+
     def create_programs(self, instance: Instance, dataset: Dataset) -> list[str]:
         """Create the dataset's views, triggers and routines. Return a note for each that is refused.
 

@@ -105,6 +105,14 @@ class MySQLDialect(Dialect):
     def analyse(self, instance: Instance, dataset: Dataset) -> None:
         instance.query(f"ANALYZE LOCAL TABLE {', '.join(map(self.name, dataset.tables))}")
 
+    def log_bytes(self, instance: Instance) -> int:
+        return sum(int(size) for _, size, *_ in instance.query("SHOW BINARY LOGS"))
+
+    def drop_and_locate(self, instance: Instance, table: Table) -> str:
+        file, size, *_ = instance.query("SHOW BINARY LOGS")[-1]
+        instance.query(f"SET foreign_key_checks = 0; DROP TABLE {self.name(table)}")
+        return f"{file}:{size}"
+
     def contents(self, instance: Instance, dataset: Dataset) -> Contents:
         return mysql_contents(instance, dataset.databases)
 

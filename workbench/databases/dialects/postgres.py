@@ -80,6 +80,16 @@ class PostgresDialect(Dialect):
     def analyse(self, instance: Instance, dataset: Dataset) -> None:
         """Do nothing, because settling has already analysed the tables."""
 
+    def log_bytes(self, instance: Instance) -> int:
+        return int(instance.query("SELECT pg_current_wal_insert_lsn() - '0/0'")[0][0])
+
+    def drop_and_locate(self, instance: Instance, table: Table) -> str:
+        instance.query("BEGIN", CLIENT)
+        instance.query(f"DROP TABLE {self.name(table)} CASCADE", CLIENT)
+        [[transaction]] = instance.query("SELECT txid_current()", CLIENT)
+        instance.query("COMMIT", CLIENT)
+        return transaction
+
     def contents(self, instance: Instance, dataset: Dataset) -> Contents:
         return postgres_contents(instance)
 

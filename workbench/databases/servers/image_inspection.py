@@ -18,6 +18,7 @@ for name in mariadbd mysqld postgres; do
 done
 for name in mariadbd mysqld postgres initdb mariadb-install-db mysql_install_db myisampack myisamchk \
   mariadb mysql mariadb-dump mysqldump mariadb-import mysqlimport mariadb-backup mariabackup mbstream \
+  mariadb-binlog mysqlbinlog \
   psql pg_dump pg_restore pg_basebackup pg_combinebackup pgbackrest bash tar gzip lz4 xz zstd; do
   command -v $name
 done

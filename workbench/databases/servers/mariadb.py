@@ -65,7 +65,7 @@ class MariaDBServer(MySQLFamilyServer):
         """
         name = f"{cls.product_key}-{version}"
         tools = ("myisampack", "mariadb", "mariadb-dump", "mariadb-import", "mariadb-backup", "mbstream")
-        installed = frozenset({*tools, *COMMON_TOOLS, "file_key_management.so", *plugins})
+        installed = frozenset({*tools, "mariadb-binlog", *COMMON_TOOLS, "file_key_management.so", *plugins})
         return cls(version, Software(name, recipe=name, suite=suite), installed)
 
     def encryption_setup(self, layout: ServerLayout) -> Setup:

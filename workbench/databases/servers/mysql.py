@@ -84,7 +84,7 @@ class MySQLServer(MySQLFamilyServer):
         """Return this version as conda-forge packages it."""
         packages = (f"mysql-server {version}.*", f"mysql-client {version}.*", *CONDA_CODECS)
         software = Software(f"{cls.product_key}-{version}", "conda", packages, _KEYRING_FILES)
-        tools = ("myisampack", "mysql", "mysqldump", "mysqlimport", *COMMON_TOOLS)
+        tools = ("myisampack", "mysql", "mysqldump", "mysqlimport", "mysqlbinlog", *COMMON_TOOLS)
         return cls(version, software, frozenset({*tools, "mysqld.my", "mysql_clone.so"}))
 
     def defaults(self, connections: int, buffered: bool) -> dict[str, Value]:

@@ -1,7 +1,8 @@
 """The axes that several backup strategies share."""
 
 from workbench.agent.compressors import COMPRESSORS
-from workbench.model.variant import Axis, one_of, parse_bool, whole_number
+from workbench.model.link import Link
+from workbench.model.variant import Axis, one_of, parse_bool, parse_image_name, whole_number
 
 CODEC = Axis(
     "backup_codec",
@@ -42,7 +43,7 @@ CHUNK_ROWS = Axis(
 INCREMENTAL = Axis(
     "incremental",
     "Kind",
-    "An incremental backup follows a full one and some updates. Its restore needs both backups.",
+    "An incremental backup holds the changes since the backup before it. A restore needs the whole chain.",
     parse_bool,
     default=False,
     offered=(False, True),
@@ -56,3 +57,50 @@ DISK = Axis(
     str,
     folder_label="backup on {}",
 )
+DIFFERENTIAL = Axis(
+    "differential",
+    "Differential",
+    "A differential backup holds all changes since the full one. A restore needs only those two.",
+    parse_bool,
+    default=False,
+    offered=(False, True),
+    titles={False: "not differential", True: "differential"},
+    quiet=True,
+)
+IMAGE = Axis("backup_image", "Image", "The image that holds your tools.", parse_image_name)
+REPOSITORY = Axis(
+    "repository",
+    "Repository",
+    "Where finished backups are kept. restic and borg compress, and store equal pieces only once. They need "
+    "Docker.",
+    one_of(("folder", "restic", "borg")),
+    default="folder",
+    offered=("folder", "restic", "borg"),
+    quiet=True,
+)
+ENCRYPTED = Axis(
+    "backup_encrypted",
+    "Encryption",
+    "Whether the repository is encrypted. restic always encrypts, and a folder is encrypted by rclone.",
+    parse_bool,
+    default=False,
+    offered=(False, True),
+    titles={False: "not encrypted", True: "encrypted"},
+    quiet=True,
+)
+NO_LINK = "none"
+S3_LINK = Axis(
+    "s3_link",
+    "S3 link",
+    "Keeps the repository on an S3 server beside the trial, behind a link of this speed and round-trip time, "
+    'such as "1 Gbit/s, 10 ms". It needs Docker.',
+    lambda typed: NO_LINK if str(typed).strip().lower() == NO_LINK else str(Link.parse(typed)),
+    default=NO_LINK,
+    offered=(NO_LINK, "100 Mbit/s, 20 ms", "1 Gbit/s, 10 ms"),
+    label="S3 at {}",
+    quiet=True,
+)
+OF_CHAINS = (INCREMENTAL, DIFFERENTIAL)
+OF_REPOSITORIES = (REPOSITORY, ENCRYPTED, S3_LINK)
+OPTIONAL = (DIFFERENTIAL, *OF_REPOSITORIES)
+"""The axes that a variant holds only where they differ from their defaults."""

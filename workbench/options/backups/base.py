@@ -16,6 +16,7 @@ from workbench.databases.servers.instance import Instance
 from workbench.model.dataset import Dataset
 from workbench.model.errors import ImpossibleVariant
 from workbench.model.variant import Option, Variant
+from workbench.options.backups.axes import ENCRYPTED, INCREMENTAL, OPTIONAL
 from workbench.options.storage.base import Storage
 from workbench.runtimes.base import Limits, LineSink, RunningProgram, Software
 
@@ -49,6 +50,21 @@ class BackupJob:
     def level(self) -> int | None:
         """The compression level, or None for the program's own default."""
         return int(self.variant["backup_level"]) if "backup_level" in self.variant else None
+
+    @property
+    def is_differential(self) -> bool:
+        return bool(self.variant.get("differential"))
+
+    @property
+    def has_increments(self) -> bool:
+        """Whether the backups after the first are incremental or differential ones."""
+        return self.is_differential or bool(self.variant.get("incremental"))
+
+    def needed_backups(self, count: int) -> list[int]:
+        """Return the numbers, from 0, of the backups that a restore from the end of such a chain needs."""
+        if self.is_differential:
+            return sorted({0, count - 1})
+        return list(range(count)) if self.has_increments else [count - 1]
 
     def program(self, *names: str) -> str:
         """Return the server's program that has one of these names, quoted for the shell."""
@@ -88,7 +104,7 @@ class BackupCommands:
     backup: str
     restore: str
     increment: str = ""
-    """The script of the incremental backup that follows the full one. Empty if there is none."""
+    """The script that adds an incremental or differential backup. Empty if there is none."""
     preparation: str = ""
     """A script that runs once before the first backup, and is not timed."""
     checks: str = ""
@@ -96,6 +112,8 @@ class BackupCommands:
 
     A trial knows those facts from its dataset.
     """
+    expiry: str = ""
+    """For a tool with a repository of its own, the script that removes what the last $1 days do not need."""
 
 
 class Strategy(Option, ABC):
@@ -120,6 +138,8 @@ class Strategy(Option, ABC):
     """
     recovery_done_query = ""
     """A query that is true once a restored server has replayed its log, if the server answers before that."""
+    own_log_folder = ""
+    """The folder below $BACKUP into which the tool archives the log, if it archives and fetches it itself."""
     trial_variables: tuple[tuple[str, str], ...] = ()
     """The environment variables that its tools need only in a trial. {work} stands for the folder $WORK."""
 
@@ -137,6 +157,8 @@ class Strategy(Option, ABC):
             return f"{compressor.program} has the levels {levels[0]} to {levels[-1]}, not {job.level}."
         if job.storage.read_only_reason and not self.is_physical(job.variant):
             return f"A logical restore would not bring the tables back as {job.storage.title}."
+        if job.variant.get("repository") == "borg" and "s3_link" in job.variant:
+            return "borg 1.4 cannot write to S3. Use restic or a folder."
         if reason := self.why_not_supported(job):
             return reason
         if self.runs_as_agent or self.software(job.variant):
@@ -151,7 +173,31 @@ class Strategy(Option, ABC):
         return True
 
     def idle_axes(self, variant: Variant) -> set[str]:
-        return set() if variant.get("backup_codec") in COMPRESSORS else {"backup_level"}
+        idle = {axis.name for axis in OPTIONAL if variant.get(axis.name) == axis.default}
+        if variant.get("backup_codec") not in COMPRESSORS:
+            idle.add("backup_level")
+        if variant.get("repository") == "restic":
+            idle.add(ENCRYPTED.name)
+        if variant.get("differential"):
+            idle.add(INCREMENTAL.name)
+        return idle
+
+    def title_in(self, variant: Variant) -> str:
+        """Return the title for the variant's label, with the tool's version if the variant chooses that."""
+        return self.title
+
+    def log_position(self, job: BackupJob) -> str:
+        """Return the commands that find a backup's position in the binary log, or "" if it records none.
+
+        They run once the restored server answers, and set the shell variables log_file and log_position.
+        """
+        return ""
+
+    def why_no_replay(self, job: BackupJob) -> str | None:
+        """Return why no log can be replayed on a restored backup, or None if it can."""
+        if self.is_physical(job.variant) if job.server.family == "postgres" else self.log_position(job):
+            return None
+        return f"{self.title_in(job.variant)} records no position from which to replay this server's log."
 
     @abstractmethod
     def is_physical(self, variant: Variant) -> bool:

@@ -20,7 +20,7 @@ class Chunked(LogicalStrategy):
         "The workbench's own tool dumps one snapshot by key range. "
         "It restores with parallel LOAD DATA, and builds the secondary keys last."
     )
-    axes = (axes.CODEC, axes.LEVEL, axes.THREADS, axes.CHUNK_ROWS)
+    axes = (axes.CODEC, axes.LEVEL, axes.THREADS, axes.CHUNK_ROWS, *axes.OF_REPOSITORIES)
     runs_as_agent = True
     accepts_database_names = True
     marks_unfinished = False
@@ -51,4 +51,10 @@ class Chunked(LogicalStrategy):
                 NOT_REPLICATED_WARNING,
                 program("restore"),
             ),
+        )
+
+    def log_position(self, job: BackupJob) -> str:
+        return join_lines(
+            r"""log_file=$(sed -nE 's/^ "file": "(.*)",$/\1/p' "$BACKUP/binary-log.json")""",
+            r"""log_position=$(sed -nE 's/^ "position": ([0-9]+),$/\1/p' "$BACKUP/binary-log.json")""",
         )

@@ -23,7 +23,7 @@ class Clone(PhysicalStrategy):
     name = "clone"
     title = "Clone"
     help = "MySQL's clone plugin copies its InnoDB files while it runs, and keeps their holes."
-    axes = (axes.CODEC, axes.LEVEL, axes.THREADS)
+    axes = (axes.CODEC, axes.LEVEL, axes.THREADS, *axes.OF_REPOSITORIES)
 
     def setup(self, job: BackupJob, backup: PurePosixPath) -> Setup:
         return Setup(
@@ -44,6 +44,10 @@ class Clone(PhysicalStrategy):
         )
         compress = join_lines(copy_to_backup(job, "$folder"), 'rm -r "$folder"') if job.compressor else ""
         return BackupCommands(join_lines(clone, compress), copy_from_backup(job))
+
+    def log_position(self, job: BackupJob) -> str:
+        status = "SELECT binlog_file, binlog_position FROM performance_schema.clone_status"
+        return f'read -r log_file log_position < <({job.query} "{status}") || true'
 
     def why_not_supported(self, job: BackupJob) -> str | None:
         if not job.server.can_clone:

@@ -29,7 +29,7 @@ class ColdCopy(PhysicalStrategy):
     name = "cold-copy"
     title = "Cold copy"
     help = "Stop the server, copy its files with cp or tar, and start it. All of that counts as backup time."
-    axes = (KEEP_HOLES, axes.CODEC, axes.LEVEL)
+    axes = (KEEP_HOLES, axes.CODEC, axes.LEVEL, *axes.OF_REPOSITORIES)
     families = ("mysql", "postgres")
     stops_the_server = True
 
@@ -40,8 +40,23 @@ class ColdCopy(PhysicalStrategy):
             checks=guards.require_self_contained_datadir(job),
         )
 
+    def log_position(self, job: BackupJob) -> str:
+        return end_of_copied_log(job)
+
     def required_programs(self, job: BackupJob) -> tuple[ProgramNames, ...]:
         return (("tar",),) if job.compressor else ()
+
+
+def end_of_copied_log(job: BackupJob) -> str:
+    """Return the commands for `Strategy.log_position` of a backup that holds the binary log itself."""
+    is_inside = "SELECT LEFT(@@log_bin_basename, CHAR_LENGTH(@@datadir)) = @@datadir"
+    refusal = guards.or_exit("The binary log must be on, and in the data directory, to tell the position.")
+    last_copied = f'{job.query} "SHOW BINARY LOGS" | head -n -1 | tail -n 1'
+    return join_lines(
+        f'[[ $({job.query} "{is_inside}") == 1 ]] {refusal}',
+        "# The server began a new file when it started, so the one before that ends where the copy was made.",
+        f"read -r log_file log_position _ < <({last_copied}) || true",
+    )
 
 
 def copy_to_backup(job: BackupJob, folder: str) -> str:

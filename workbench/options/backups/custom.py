@@ -3,13 +3,13 @@
 from textwrap import indent
 
 from workbench.model.dataset import Dataset
-from workbench.model.variant import Axis, Variant, one_of, parse_image_name, parse_text
+from workbench.model.variant import Axis, Variant, one_of, parse_text
 from workbench.options.backups import axes
 from workbench.options.backups.base import BackupCommands, BackupJob, Strategy
 from workbench.runtimes.base import Software
 
 _REQUIRED_AXES = (
-    Axis("backup_image", "Image", "The image that holds your tools.", parse_image_name),
+    axes.IMAGE,
     Axis("backup_command", "Backup", "A script for sh that writes into $BACKUP.", parse_text, label="“{}”"),
     Axis(
         "restore_command", "Restore", "A script for sh that restores from $BACKUP.", parse_text, label="“{}”"
@@ -32,7 +32,7 @@ class Custom(Strategy):
     name = "custom"
     title = "Custom"
     help = "Your own commands in an image that you name, such as XtraBackup's or MySQL Shell's."
-    axes = (*_REQUIRED_AXES, RESTORE_INTO, axes.THREADS)
+    axes = (*_REQUIRED_AXES, RESTORE_INTO, axes.THREADS, *axes.OF_REPOSITORIES)
     families = ("mysql", "postgres")
     shell = ("sh", "-ec")
     marks_unfinished = False  # the user's tool may want an empty folder

@@ -28,10 +28,10 @@ def require_empty_datadir(folder: str) -> str:
     )
 
 
-def require_plain_path(tool: str) -> str:
-    """Return a check that $BACKUP has no special characters, for a tool that does not escape the path."""
+def require_plain_path(tool: str, variable: str = "BACKUP") -> str:
+    """Return a check that a path has no special characters, for a tool that does not escape the path."""
     refusal = or_exit(f"{tool} cannot use a path with a quote, a backslash, a dollar or a percent sign.")
-    return rf"""[[ $BACKUP != *[\'\"\`\\$%]* ]] {refusal}"""
+    return rf"""[[ ${variable} != *[\'\"\`\\$%]* ]] {refusal}"""
 
 
 def require_empty_server(job: BackupJob) -> str:

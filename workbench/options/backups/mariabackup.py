@@ -1,7 +1,7 @@
 """Backs up with mariabackup, which copies a running MariaDB's files."""
 
 from workbench.model.dataset import Dataset
-from workbench.options.backups import axes
+from workbench.options.backups import axes, chain
 from workbench.options.backups.base import (
     BackupCommands,
     BackupJob,
@@ -19,7 +19,7 @@ class Mariabackup(PhysicalStrategy):
 
     name = title = "mariabackup"
     help = "Copies a running MariaDB's files and its redo log. Preparing them counts as restore time."
-    axes = (axes.INCREMENTAL, axes.CODEC, axes.LEVEL, axes.THREADS)
+    axes = (*axes.OF_CHAINS, axes.CODEC, axes.LEVEL, axes.THREADS, *axes.OF_REPOSITORIES)
 
     def commands(self, job: BackupJob, dataset: Dataset) -> BackupCommands:
         def backup(file: str, options: str) -> str:
@@ -37,27 +37,34 @@ class Mariabackup(PhysicalStrategy):
             return f'{job.program(*_PROGRAM)} --prepare --target-dir="{folder}"'
 
         full = backup("full.mbstream", '--extra-lsndir="$BACKUP/full"')
-        if not job.variant["incremental"]:
+        if not job.has_increments:
             return BackupCommands(full, join_lines(unpack("full.mbstream", "$DATADIR"), prepare("$DATADIR")))
-        suffix = job.compressor.suffix if job.compressor else ""
+        changes = f'--incremental-basedir="$base" \\\n  --extra-lsndir="$BACKUP/{chain.PART}"'
         return BackupCommands(
             full,
             join_lines(
-                "# Both backups are unpacked on one filesystem, because new tables are moved by renaming.",
-                'mkdir "$DATADIR/.full" "$DATADIR/.increment"',
+                chain.choose_increments(job),
+                "# All backups are unpacked on one filesystem, because new tables are moved by renaming.",
+                'mkdir "$DATADIR/.full"',
                 unpack("full.mbstream", "$DATADIR/.full"),
                 prepare("$DATADIR/.full"),
-                unpack("increment.mbstream", "$DATADIR/.increment"),
-                f'{prepare("$DATADIR/.full")} --incremental-dir="$DATADIR/.increment"',
+                chain.for_each_increment(
+                    'mkdir "$DATADIR/.increment"',
+                    unpack("increment-$number/files.mbstream", "$DATADIR/.increment"),
+                    f'{prepare("$DATADIR/.full")} --incremental-dir="$DATADIR/.increment"',
+                    'rm -r "$DATADIR/.increment"',
+                ),
                 'find "$DATADIR/.full" -mindepth 1 -maxdepth 1 -exec mv -t "$DATADIR" {} +',
-                'rm -r "$DATADIR/.full" "$DATADIR/.increment"',
+                'rmdir "$DATADIR/.full"',
             ),
-            increment=join_lines(
-                "# This holds all changes since the full backup. Once done, it replaces the last increment.",
-                backup("increment.part", '--incremental-basedir="$BACKUP/full"'),
-                f'mv "$BACKUP/increment.part{suffix}" "$BACKUP/increment.mbstream{suffix}"',
+            increment=chain.add_increment(
+                job,
+                join_lines(f'mkdir "$BACKUP/{chain.PART}"', backup(f"{chain.PART}/files.mbstream", changes)),
             ),
         )
+
+    def log_position(self, job: BackupJob) -> str:
+        return 'read -r log_file log_position _ < <(cat "$DATADIR"/*backup_binlog_info) || true'
 
     def why_not_supported(self, job: BackupJob) -> str | None:
         if not job.server.supports_mariabackup:

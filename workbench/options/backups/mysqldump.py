@@ -20,7 +20,7 @@ class Mysqldump(LogicalStrategy):
 
     name = title = "mysqldump"
     help = "One SQL file from mysqldump or mariadb-dump, restored by the command-line client."
-    axes = (axes.CODEC, axes.LEVEL)
+    axes = (axes.CODEC, axes.LEVEL, *axes.OF_REPOSITORIES)
     accepts_database_names = True
 
     def commands(self, job: BackupJob, dataset: Dataset) -> BackupCommands:
@@ -39,8 +39,17 @@ class Mysqldump(LogicalStrategy):
             ),
         )
 
+    def log_position(self, job: BackupJob) -> str:
+        return position_in_dump(job.decompress_from("dump.sql", "head -c 1000000"))
+
     def required_programs(self, job: BackupJob) -> tuple[ProgramNames, ...]:
         return MYSQL_DUMP, MYSQL_CLIENT
+
+
+def position_in_dump(printing: str) -> str:
+    """Return the commands for `Strategy.log_position`, given a command that prints the start of a dump."""
+    pattern = r"s/^-- CHANGE .*_LOG_FILE='(.*)', [A-Z]+_LOG_POS=([0-9]+);$/\1 \2/p"
+    return f'read -r log_file log_position < <({printing} |\n  LC_ALL=C sed -nE "{pattern}") || true'
 
 
 def dump_preamble(job: BackupJob, place: str) -> str:

@@ -5,7 +5,7 @@ from textwrap import indent
 
 from workbench.databases.servers.base import Setup
 from workbench.model.dataset import Dataset
-from workbench.options.backups import axes, guards
+from workbench.options.backups import axes, chain, guards
 from workbench.options.backups.base import (
     BackupCommands,
     BackupJob,
@@ -35,16 +35,17 @@ class PgBasebackup(PhysicalStrategy):
         "Combining an increment counts as restore time."
     )
     axes = (
-        axes.INCREMENTAL,
+        *axes.OF_CHAINS,
         axes.CODEC.narrowed(
             "none", "gzip", "lz4", "zstd", help="pg_basebackup compresses the WAL only with gzip."
         ),
         axes.LEVEL,
+        *axes.OF_REPOSITORIES,
     )
     families = ("postgres",)
 
     def setup(self, job: BackupJob, backup: PurePosixPath) -> Setup:
-        return Setup({"summarize_wal": True} if job.variant["incremental"] else {})
+        return Setup({"summarize_wal": True} if job.has_increments else {})
 
     def commands(self, job: BackupJob, dataset: Dataset) -> BackupCommands:
         backup = join_lines(
@@ -54,22 +55,20 @@ class PgBasebackup(PhysicalStrategy):
             f"--compress={compress_option(job)}",
         )
         full = f'{backup} --pgdata="$BACKUP/full"'
-        if not job.variant["incremental"]:
+        if not job.has_increments:
             return BackupCommands(full, _restore_full(job))
-        based_on_full = '--incremental="$BACKUP/full/backup_manifest"'
-        return BackupCommands(
-            full, _restore_increment(job), f'{backup} --pgdata="$BACKUP/increment" \\\n  {based_on_full}'
-        )
+        increment = f'{backup} \\\n  --pgdata="$BACKUP/{chain.PART}" --incremental="$base/backup_manifest"'
+        return BackupCommands(full, _restore_chain(job), chain.add_increment(job, increment))
 
     def why_not_supported(self, job: BackupJob) -> str | None:
-        if job.variant["incremental"] and not job.server.is_at_least("17"):
+        if job.has_increments and not job.server.is_at_least("17"):
             return "Incremental base backups came with PostgreSQL 17."
         if job.variant["backup_codec"] in ("lz4", "zstd") and not job.server.is_at_least("15"):
             return f"Before PostgreSQL 15, pg_basebackup has no {job.variant['backup_codec']}."
         return None
 
     def required_programs(self, job: BackupJob) -> tuple[ProgramNames, ...]:
-        return ("pg_basebackup",), ("tar",), *([("pg_combinebackup",)] if job.variant["incremental"] else [])
+        return ("pg_basebackup",), ("tar",), *([("pg_combinebackup",)] if job.has_increments else [])
 
 
 def _restore_full(job: BackupJob) -> str:
@@ -83,12 +82,15 @@ def _restore_full(job: BackupJob) -> str:
     )
 
 
-def _restore_increment(job: BackupJob) -> str:
+def _restore_chain(job: BackupJob) -> str:
     suffix = job.compressor.suffix if job.compressor else ""
     return join_lines(
-        _choose_tablespace_folders(job, "increment"),
-        "for part in full increment; do",
-        '  mkdir -m 700 "$WORK/$part"',
+        chain.choose_increments(job),
+        "newest=increment-$last; (( last )) || newest=full",
+        _choose_tablespace_folders(job, "$newest"),
+        "parts=()",
+        "unpack() {",
+        '  part=$1; parts+=("$WORK/$part"); mkdir -m 700 "$WORK/$part"',
         indent(_unpack(job, "$part", "$WORK/$part"), "  "),
         '  cp "$BACKUP/$part/backup_manifest" "$WORK/$part"',
         '  for oid in "${!places[@]}"; do',
@@ -96,13 +98,14 @@ def _restore_increment(job: BackupJob) -> str:
         '    mkdir "$WORK/$part-$oid"; ln -s "$WORK/$part-$oid" "$WORK/$part/pg_tblspc/$oid"',
         "    " + job.decompress_from("$part/$oid.tar", f'{_EXTRACT} "$WORK/$part-$oid"'),
         "  done",
-        "done",
+        "}",
+        "unpack full",
+        chain.for_each_increment('unpack "increment-$number"'),
         "moves=()",
         'for oid in "${!places[@]}"; do',
-        r'  moves+=(-T "${WORK//=/\\=}/increment-$oid=${places[$oid]//=/\\=}")',
+        r'  moves+=(-T "${WORK//=/\\=}/$newest-$oid=${places[$oid]//=/\\=}")',
         "done",
-        f'{job.program("pg_combinebackup")} "${{moves[@]}}" --output="$DATADIR" \\',
-        '  "$WORK/full" "$WORK/increment"',
+        f'{job.program("pg_combinebackup")} "${{moves[@]}}" --output="$DATADIR" "${{parts[@]}}"',
         _WRITE_TABLESPACE_MAP,
     )
 

@@ -29,7 +29,7 @@ class PgDump(LogicalStrategy):
     name = "pg-dump"
     title = "pg_dump"
     help = "pg_dump, restored by psql or pg_restore. Its jobs work on different tables."
-    axes = (FORMAT, axes.CODEC, axes.LEVEL, axes.THREADS)
+    axes = (FORMAT, axes.CODEC, axes.LEVEL, axes.THREADS, *axes.OF_REPOSITORIES)
     families = ("postgres",)
 
     def idle_axes(self, variant: Variant) -> set[str]:

@@ -27,13 +27,14 @@ class PgBackRest(PhysicalStrategy):
         "An increment holds only the changed blocks."
     )
     axes = (
-        axes.INCREMENTAL,
+        *axes.OF_CHAINS,
         axes.CODEC.narrowed(*_COMPRESS_TYPES, help="The codec of the copied files and of the archived WAL."),
         axes.LEVEL,
         axes.THREADS,
     )
     families = ("postgres",)
     marks_unfinished = False
+    own_log_folder = "repository/archive/"
     recovery_done_query = "SELECT NOT pg_is_in_recovery()"
     trial_variables = (
         ("PGBACKREST_LOCK_PATH", "{work}"),
@@ -50,7 +51,7 @@ class PgBackRest(PhysicalStrategy):
             "repo1-path=$BACKUP/repository",
             "spool-path=$BACKUP/spool",
             "repo1-bundle=y",
-            "repo1-block=y" if job.variant["incremental"] else "",
+            "repo1-block=y" if job.has_increments else "",
             "# UNSAFE as it is: no backup or WAL ever expires, so the disk fills. Set how many to keep.",
             "repo1-retention-full=9999999",
             "# A backup begins with a burst of writes. Without this, it waits for a checkpoint.",
@@ -66,6 +67,7 @@ class PgBackRest(PhysicalStrategy):
         program = f"$(command -v {job.program('pgbackrest')})"  # the server has a PATH of its own
         archive_command = f"{program} --config='$BACKUP/pgbackrest.conf' --stanza=main archive-push %p"
         psql = f"{job.program('psql')} --no-psqlrc --set=ON_ERROR_STOP=on"
+        increment_type = "diff" if job.is_differential else "incr"
         return BackupCommands(
             preparation=join_lines(
                 guards.require_plain_path("pgBackRest"),
@@ -82,7 +84,8 @@ class PgBackRest(PhysicalStrategy):
                 f"{tool} check",
             ),
             backup=f"{tool} --type=full backup",
-            increment=f"{tool} --type=incr backup" if job.variant["incremental"] else "",
+            increment=f"{tool} --type={increment_type} backup" if job.has_increments else "",
+            expiry=f'{tool} --repo1-retention-full-type=time --repo1-retention-full="$1" expire',
             restore=join_lines(
                 "# The server replays all archived WAL, and then archives into the same repository.",
                 "# UNSAFE for commits whose WAL was not archived yet. archive_timeout limits their age.",
@@ -91,6 +94,7 @@ class PgBackRest(PhysicalStrategy):
                 TABLESPACES_COMMENT,
                 f'{tool} --repo1-path="$BACKUP/repository" \\',
                 '  --pg1-path="$DATADIR" --archive-mode="${ARCHIVE_MODE:-preserve}" \\',
+                '  ${target_time:+--type=time "--target=$target_time"} \\',
                 '  ${TABLESPACES:+"--tablespace-map-all=$TABLESPACES"} restore',
             ),
         )

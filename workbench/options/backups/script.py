@@ -8,10 +8,17 @@ from workbench.model.variant import RESTORE_SETTINGS, Value, settings_of
 from workbench.options.backups import guards
 from workbench.options.backups.base import BackupCommands, BackupJob, Strategy, join_lines
 from workbench.options.backups.guards import or_exit
+from workbench.options.backups.log_archive import LogCommands
+from workbench.options.backups.repositories import Repository
 
 VARIABLES = {
     "BACKUP": "the folder of the backup, empty before it",
     "WORK": "a folder for temporary files",
+    "ARCHIVE": "the folder of the archived logs",
+    "REPOSITORY": "the folder of the repository",
+    "S3_ENDPOINT": "the address of the S3 service, beginning with https://",
+    "BUCKET": "the name of an existing bucket, with any path below it",
+    "PASSWORD_FILE": "a file with the password of the repository; without a copy of it, the backups are lost",
     "DATADIR": "the data directory of the server, owned by the user that the server runs as",
     "LOGIN": "an option file with the user, password and socket of an administrator under [client]",
     "SOCKET": "the socket of the server",
@@ -26,6 +33,7 @@ VARIABLES = {
     "RESTORE_CONFIG": "a new file that the server reads after its other settings, as in its conf.d",
 }
 """The environment variables that a strategy's commands may use, each with what the user must set it to."""
+_PATHS = ("BACKUP", "WORK", "DATADIR", "ARCHIVE", "REPOSITORY", "PASSWORD_FILE")
 SYNC_BACKUP = 'sync -f "$BACKUP"'
 _STOP, _START = 'eval "$STOP"', 'eval "$START"'
 _UNFINISHED = '"$BACKUP/UNFINISHED"'
@@ -42,32 +50,66 @@ _PRIVATE_WORK_FOLDER = """\
 work=$(mktemp -d "$WORK/XXXXXXXX"); at_exit+=('rm -rf "$work"')
 chown --reference="$WORK" "$work" 2>/dev/null || true; chmod --reference="$WORK" "$work"; WORK=$work"""
 
+_POINT_IN_TIME_HELP = """\
+# point-in-time TARGET restores like restore, and replays the archived log up to, but without, TARGET. That is
+# a transaction, a time like '2025-03-01 14:30:00', or latest. Keep all clients away until it has ended."""
+_REPOSITORY_HELP = """\
+# The repository: create-repository makes it. store NAME keeps the newest backup of $BACKUP in it, and
+# fetch NAME brings that back. list prints the names, and remove NAME removes one."""
+_LOG_REPOSITORY_HELP = """\
+# store-log moves the archived logs there. fetch-log [TIME] brings back those since TIME, and remove-log TIME
+# removes those before it."""
+_EXPIRY_HELP = "# expire DAYS removes the backups and logs that a recovery within those days does not need."
 
-def standalone_script(strategy: Strategy, job: BackupJob, commands: BackupCommands, setup: Setup) -> str:
+
+def standalone_script(
+    strategy: Strategy,
+    job: BackupJob,
+    commands: BackupCommands,
+    setup: Setup,
+    log: LogCommands | None = None,
+    keeps_series: bool = False,
+) -> str:
     """Return a bash script with the measured commands, and with checks for a production server.
 
-    `setup` is the setup of the server that was backed up.
+    `setup` is the setup of the server that was backed up. With `log`, the script archives the log and
+    recovers to a point in time. With `keeps_series`, it can keep many backups even in a plain folder.
     """
     strategy_setup = strategy.setup(job, PurePosixPath("/path/to/backup"))
+    settings = join_lines(
+        needed_settings(job.server, strategy_setup, setup), _log_settings(job) if log else ""
+    )
     actions = {
-        "settings": f"cat <<'END'\n{needed_settings(job.server, strategy_setup, setup)}\nEND",
+        "settings": f"cat <<'END'\n{settings}\nEND",
         "prepare": join_lines(_new_folder(), commands.preparation) if commands.preparation else "",
+        "prepare-log": log.preparation if log else "",
         "backup": _backup(strategy, commands),
         "increment": join_lines(commands.increment, SYNC_BACKUP) if commands.increment else "",
+        "archive-log": log.archive if log else "",
         "restore": _restore(strategy, job, commands),
+        "point-in-time": _restore(strategy, job, commands, log) if log else "",
     }
     actions = {name: body for name, body in actions.items() if body}
+    order = ", ".join(name for name in actions if name != "point-in-time")
+    repository, explanation = Repository.of(job.variant), ""
+    if commands.expiry and keeps_series:
+        actions["expire"], explanation = commands.expiry, _EXPIRY_HELP
+    elif keeps_series or not repository.is_plain:
+        actions |= _repository_actions(repository, bool(log))
+        explanation = join_lines(_REPOSITORY_HELP, _LOG_REPOSITORY_HELP if "store-log" in actions else "")
     usage = f"$0 {'|'.join(actions)}"
     target = "an empty data directory" if strategy.is_physical(job.variant) else "an empty, running server"
     parts = [
         join_lines(
             "#!/usr/bin/env bash",
             f"# {strategy.title} on {job.server.title}, with the commands that Storage Workbench measured.",
-            f"# Give one of these words, in this order: {', '.join(actions)}.",
+            f"# Give one of these words, in this order: {order}.",
             f"# settings prints the configuration that the servers need. restore needs {target}.",
             "# backup takes every database, or those that you name after the word."
             if strategy.accepts_database_names
             else "",
+            _POINT_IN_TIME_HELP if log else "",
+            explanation,
             "# Each step that can lose data is marked UNSAFE.",
             "set -euo pipefail",
         ),
@@ -82,13 +124,29 @@ def standalone_script(strategy: Strategy, job: BackupJob, commands: BackupComman
     return "\n\n".join(parts) + "\n"
 
 
+def _repository_actions(repository: Repository, has_log: bool) -> dict[str, str]:
+    own = repository.commands
+    actions = {"create-repository": own.create, "store": own.store, "fetch": own.fetch}
+    actions |= {"list": own.names, "remove": own.remove}
+    if has_log and own.store_log:
+        actions |= {"store-log": own.store_log, "fetch-log": own.fetch_log, "remove-log": own.remove_log}
+    return actions
+
+
+def _log_settings(job: BackupJob) -> str:
+    if job.server.family == "postgres":
+        return "# Point-in-time recovery needs this too.\narchive_mode = 'ON'"
+    return "# Point-in-time recovery needs the binary log. If yours is off, add: log-bin=binlog"
+
+
 def _require_variables(body: str) -> str:
     """Return the commands that require each variable which the body uses, and make its paths absolute."""
-    used = [name for name in VARIABLES if re.search(rf"\$\{{?{name}\b", body)]
+    code = re.sub(r"(?m)^\s*#.*", "", body)
+    used = [name for name in VARIABLES if re.search(rf"\$\{{?{name}\b", code)]
     return join_lines(
         *(f': "${{{name}:?set it to {VARIABLES[name]}}}"' for name in used),
         # The server and some tools have another working directory.
-        *(f'{name}=$(realpath -ms "${name}")' for name in ("BACKUP", "WORK", "DATADIR") if name in used),
+        *(f'{name}=$(realpath -ms "${name}")' for name in _PATHS if name in used),
         _PRIVATE_WORK_FOLDER if "WORK" in used else "",
     )
 
@@ -110,7 +168,9 @@ def _backup(strategy: Strategy, commands: BackupCommands) -> str:
     return join_lines(commands.checks, "" if commands.preparation else _new_folder(), *steps)
 
 
-def _restore(strategy: Strategy, job: BackupJob, commands: BackupCommands) -> str:
+def _restore(
+    strategy: Strategy, job: BackupJob, commands: BackupCommands, log: LogCommands | None = None
+) -> str:
     unsafe = settings_of(job.variant, RESTORE_SETTINGS)
     apply_settings = _apply_restore_settings(job, Setup(unsafe)) if unsafe else ""
     undo_settings = _UNDO_RESTORE_SETTINGS if unsafe else ""
@@ -119,34 +179,40 @@ def _restore(strategy: Strategy, job: BackupJob, commands: BackupCommands) -> st
         if strategy.marks_unfinished
         else ""
     )
+    read_target = log.read_target if log else ""
+    unreplayed = 'unfinished="The replay did not finish, so the data is incomplete. Do not use this server."'
     if not strategy.is_physical(job.variant):
         return join_lines(
+            read_target,
             finished,
             guards.require_empty_server(job),
             join_lines(apply_settings, _STOP, _START) if unsafe else "",
             'unfinished="The restore did not finish. Drop the incomplete data before you retry."',
             commands.restore,
+            join_lines(unreplayed, log.after_start) if log else "",
             *(f"{job.query} '{statement}'" for statement in job.storage.durability_statements),
             "sync; unfinished=",
             undo_settings,
         )
-    await_recovery = (
-        f"until [[ $recovered == t ]]; do sleep 1; recovered=$({job.query} "
-        f'"{strategy.recovery_done_query}"); done'
-    )
+    recovered = log.recovery_done_query if log else strategy.recovery_done_query
+    await_recovery = f'until [[ $recovered == t ]]; do sleep 1; recovered=$({job.query} "{recovered}"); done'
     return join_lines(
+        read_target,
         finished,
         guards.require_empty_datadir("$DATADIR"),
         apply_settings,
         'unfinished="The restore did not finish. Remove the partial data in $DATADIR before you retry."',
         commands.restore,
+        log.before_start if log else "",
         'chown -R --reference="$DATADIR" "$DATADIR"',
         'chmod o-rwx,g-w "$DATADIR"',
         "sync; unfinished=",
         "# UNSAFE beside a source that still runs: the copy has its identity, and its settings for",
         "# replication and archiving. Change those before this start, or two servers act as one.",
+        unreplayed if log else "",
         _START,
-        f"recovered=f; {await_recovery}" if strategy.recovery_done_query else "",
+        f"recovered=f; {await_recovery}" if recovered else "",
+        join_lines(log.after_start, "sync; unfinished=") if log else "",
         undo_settings,
     )
 

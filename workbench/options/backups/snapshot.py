@@ -6,6 +6,7 @@ from workbench.databases.servers.instance import Instance
 from workbench.model.dataset import Dataset
 from workbench.options.backups import axes, guards
 from workbench.options.backups.base import BackupCommands, BackupJob, PhysicalStrategy, join_lines
+from workbench.options.backups.cold_copy import end_of_copied_log
 
 # The snapshot is destroyed afterwards, so its name must be one that no user gives to a snapshot.
 _NAME = "snapshot-being-sent"
@@ -17,7 +18,7 @@ class Snapshot(PhysicalStrategy):
     name = "snapshot"
     title = "Snapshot"
     help = "A ZFS or btrfs snapshot, sent to a file. The restored server recovers as after a crash."
-    axes = (axes.CODEC, axes.LEVEL)
+    axes = (axes.CODEC, axes.LEVEL, *axes.OF_REPOSITORIES)
     families = ("mysql", "postgres")
     runs_as_agent = True
 
@@ -38,6 +39,9 @@ class Snapshot(PhysicalStrategy):
     def backup_notes(self, job: BackupJob, dataset: Dataset) -> list[str]:
         unsafe = "Without transactions, a snapshot is consistent only while nothing writes, as in this trial."
         return [] if job.storage.has_transactions else [unsafe]
+
+    def log_position(self, job: BackupJob) -> str:
+        return end_of_copied_log(job)
 
     def destroy_source(self, instance: Instance) -> None:
         instance.agent.volume.remove_datadir()

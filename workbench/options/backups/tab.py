@@ -18,7 +18,7 @@ from workbench.options.backups.base import (
     join_lines,
     reject_unsafe_names,
 )
-from workbench.options.backups.mysqldump import client_command, dump_command, dump_preamble
+from workbench.options.backups.mysqldump import client_command, dump_command, dump_preamble, position_in_dump
 
 _IMPORT = ("mariadb-import", "mysqlimport")
 # The import tool's sessions take no settings, so the server's own are changed.
@@ -56,7 +56,7 @@ class Tab(LogicalStrategy):
     name = "tab"
     title = "Tab-separated"
     help = "mysqldump --tab writes a file for each table, and the import tool loads several at once."
-    axes = (axes.CODEC, axes.LEVEL, axes.THREADS)
+    axes = (axes.CODEC, axes.LEVEL, axes.THREADS, *axes.OF_REPOSITORIES)
     accepts_database_names = True
 
     def setup(self, job: BackupJob, backup: PurePosixPath) -> Setup:
@@ -84,6 +84,12 @@ class Tab(LogicalStrategy):
     def backup_notes(self, job: BackupJob, dataset: Dataset) -> list[str]:
         note = "mysqldump --tab takes each database at a different moment, so they may be inconsistent."
         return [note] if len(dataset.databases) > 1 else []
+
+    def log_position(self, job: BackupJob) -> str:
+        refusal = guards.or_exit("Each database was dumped at another moment, so no log can be replayed.")
+        return join_lines(
+            f"[[ ! -e $BACKUP/2.name ]] {refusal}", position_in_dump('cat "$BACKUP/1.position.sql"')
+        )
 
     def required_programs(self, job: BackupJob) -> tuple[ProgramNames, ...]:
         return MYSQL_DUMP, MYSQL_CLIENT, _IMPORT

@@ -105,7 +105,7 @@ class Projection:
 
         In a combined run it may not have.
         """
-        return self._has_baseline_data(variant.trials[0])
+        return self.has_baseline_data(variant.trials[0])
 
     @cached_property
     def cost(self) -> Figure | None:
@@ -180,7 +180,8 @@ class Projection:
         measured = (figure for figure in (*workload_figures, of_updates) if baseline.median(figure))
         return next(measured, WRITE_AMPLIFICATION)
 
-    def _has_baseline_data(self, trial: Trial) -> bool:
+    def has_baseline_data(self, trial: Trial) -> bool:
+        """Return whether a trial ran on the same data as the baseline."""
         if not self.comparison.run.parts:
             return True
         dataset, reference = self.comparison.run.origin_of(trial).dataset, self.dataset
@@ -191,7 +192,7 @@ class Projection:
     def _only_on_baseline_data(
         self, value_in: Callable[[Trial], float | None]
     ) -> Callable[[Trial], float | None]:
-        return lambda trial: value_in(trial) if self._has_baseline_data(trial) else None
+        return lambda trial: value_in(trial) if self.has_baseline_data(trial) else None
 
     def _parse_cost(self, text: str) -> float:
         if not (money := Money.parse(text)).is_in(currency := self.production.currency):
@@ -201,7 +202,7 @@ class Projection:
     def _backup_bytes(self, trial: Trial) -> float | None:
         # For an incremental backup, the ratio includes its base.
         share = for_first_step(self.comparison.run, BACKUP_RATIO).of(trial)
-        if share is None or not self.dataset or not self.factor or not self._has_baseline_data(trial):
+        if share is None or not self.dataset or not self.factor or not self.has_baseline_data(trial):
             return None
         kept = self.production.facts.get("backups", 1)
         return share * self.dataset.logical_bytes * self._scaling.backup_factor(trial) * kept

@@ -6,7 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from workbench.model.errors import BadInput, suggest
-from workbench.model.units import parse_number, parse_size, parse_size_with_unit
+from workbench.model.figure import SHARE
+from workbench.model.link import Link
+from workbench.model.units import DAY, parse_number, parse_seconds, parse_size, parse_size_with_unit
 
 TERABYTE = 10**12
 _TABLE_KEY = re.compile(r"table\.(.+)\.(size|rows)", re.DOTALL)
@@ -52,6 +54,22 @@ def _parse_endurance(text: str) -> float:
     with suppress(ValueError):
         return parse_size(text)
     raise ValueError(f'"{text}" is not a rating. Write it like "1200 TBW" or "1.2 PB".')
+
+
+def _parse_retention(text: str) -> float:
+    if not DAY <= (seconds := parse_seconds(text)) <= 3660 * DAY:
+        raise ValueError('it must be from a day to ten years. Write it like "30 days".')
+    return seconds
+
+
+def _parse_part(text: str) -> float:
+    if (share := SHARE.parse(text.strip())) > 1:
+        raise ValueError("it cannot be more than 100%.")
+    return share
+
+
+def _parse_disk_speed(text: str) -> float:
+    return parse_size_with_unit(text.strip().removesuffix("/s"))
 
 
 class ProductionFact(NamedTuple):
@@ -111,6 +129,74 @@ PRODUCTION = {
         _parse_endurance,
     ),
 }
+RECOVERY = {
+    "rpo": ProductionFact(
+        "Lose at most",
+        "time",
+        "The recovery point objective: how much of the newest work may be lost.",
+        "5 min",
+        parse_seconds,
+    ),
+    "rto": ProductionFact(
+        "Be back within",
+        "time",
+        "The recovery time objective: how long a recovery may take.",
+        "2 h",
+        parse_seconds,
+    ),
+    "retention": ProductionFact(
+        "Keep backups for",
+        "days",
+        "How far back a recovery must be able to go. The default is 30 days.",
+        "30 days",
+        _parse_retention,
+    ),
+    "change": ProductionFact(
+        "Rows changed a day",
+        "share of all rows",
+        "The rows that are written in a day, as a share of all rows. The default is the measured change.",
+        "2%",
+        lambda text: SHARE.parse(text.strip()),
+    ),
+    "changed_among": ProductionFact(
+        "Among the newest",
+        "share of each table",
+        "The share of each table among which rows change. Only `workbench recommend` reads it, "
+        "as it measures.",
+        "10%",
+        _parse_part,
+    ),
+    "transactions": ProductionFact(
+        "Transactions a day",
+        "transactions",
+        "The transactions that write in a day. The default is one for each changed row.",
+        "5,000,000",
+        parse_number,
+    ),
+    "log": ProductionFact(
+        "Or log a day",
+        "GB a day",
+        "The binary log or WAL of a day, before compression. It takes the place of the transactions.",
+        "40 GB",
+        parse_size_with_unit,
+    ),
+    "disk_speed": ProductionFact(
+        "Disk speed",
+        "MB a second",
+        "How fast the disk that you recover to can write.",
+        "250 MB/s",
+        _parse_disk_speed,
+    ),
+    "link": ProductionFact(
+        "Link to S3",
+        "Mbit or Gbit a second",
+        "The speed of the link to your object storage. With it, only backups that were measured on S3 count.",
+        "1 Gbit/s",
+        lambda text: Link.parse(text).bytes_per_second,
+    ),
+}
+"""The objectives of a backup schedule, and the facts that only a schedule needs."""
+FACTS = PRODUCTION | RECOVERY
 
 
 class Production:
@@ -127,10 +213,10 @@ class Production:
                 if name in self.tables:
                     raise BadInput(f"Give the size of the table {name} or its rows, and not both.")
                 self.tables[name] = kind, _parse_fact(kind, text, f"The table {name}")
-            elif key in PRODUCTION:
-                self.facts[key] = _parse_fact(key, text, PRODUCTION[key].title)
+            elif key in FACTS:
+                self.facts[key] = _parse_fact(key, text, FACTS[key].title)
             else:
-                known_keys = (*PRODUCTION, "table.NAME.size", "table.NAME.rows")
+                known_keys = (*FACTS, "table.NAME.size", "table.NAME.rows")
                 raise BadInput(f'"{key}" is not a known fact about production. {suggest(key, known_keys)}')
         self._check_totals()
         prices = [Money.parse(typed[key]) for key in ("price", "backup_price") if key in typed]
@@ -160,7 +246,7 @@ class Production:
 
 def _parse_fact(key: str, text: str, title: str) -> float:
     try:
-        value = PRODUCTION[key].parse(text)
+        value = FACTS[key].parse(text)
     except ValueError as error:
         raise BadInput(f"{title}: {error}") from None
     if not value and "price" not in key:

@@ -61,7 +61,7 @@ class Scaling:
         overall, backup = self.growth.overall or 1, backup_before(trial, step)
         if not is_physical(trial) or not backup:
             return overall
-        whole_bytes = (backup.backup_bytes or 0) + (backup.base_bytes or 0)
+        whole_bytes = backup.whole_bytes
         if (added_bytes := self._added_bytes(trial)) is not None and whole_bytes:
             return max(1 + added_bytes / whole_bytes, 0)
         return per(self._disk_bytes(trial), self.size.of(trial)) or overall
@@ -101,5 +101,6 @@ def is_plain_copy(trial: Trial) -> bool:
     """Return whether the backup holds the tables' files at the size that they have on disk."""
     variant, size, restored = trial.variant, SIZE.of(trial) or 0, RESTORED_SIZE.of(trial) or 0
     is_compressed = any(variant.get(axis, "none") != "none" for axis in ("backup_codec", "fs_codec"))
+    is_compressed = is_compressed or "repository" in variant
     is_known = variant.get("backup") != "custom"
     return is_physical(trial) and is_known and not is_compressed and restored < _FILLED_HOLES_RATIO * size

@@ -17,6 +17,8 @@ from workbench.results.advice.decision import Candidate
 from workbench.results.advice.trade_offs import trade_offs
 from workbench.results.advice.verdict import nearest_miss
 from workbench.results.projection.table_sizes import tables_of_variant
+from workbench.results.reports.schedule_blocks import schedule_fields
+from workbench.results.schedule.planner import Planner, has_objectives
 from workbench.results.search.outcome import Outcome
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.variant_results import VariantResult
@@ -34,6 +36,7 @@ def write(comparison: Comparison, file: Path) -> None:
         "caveats": caveats(comparison),
         "advice": _advice(advice) if advice else None,
         "recommendation": _recommendation(Outcome(comparison.run)) if run.search and advice else None,
+        "schedule": schedule_fields(Planner(comparison)) if advice and has_objectives(run) else None,
         "variants": [_variant(advice, variant) for variant in comparison.variants] if advice else [],
         "trials": [_trial(trial, run.origin_of(trial)) for trial in run.trials],
     }

@@ -18,7 +18,7 @@ from workbench.results.charts.selection import (
     overview_charts,
     sort_by_priority,
 )
-from workbench.results.reports import choice_tables, evidence, first_page
+from workbench.results.reports import choice_tables, evidence, first_page, schedule_blocks
 from workbench.results.reports.blocks import (
     Block,
     Bullets,
@@ -36,6 +36,8 @@ from workbench.results.reports.migration_plan import migration_blocks
 from workbench.results.reports.query_tables import query_blocks
 from workbench.results.reports.search_tables import search_sections
 from workbench.results.reports.sizes_by_table import sizes_by_table_blocks
+from workbench.results.schedule import wording
+from workbench.results.schedule.planner import Planner, has_backups, has_objectives
 from workbench.results.search.outcome import Outcome
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.variant_results import VariantResult
@@ -46,8 +48,18 @@ def report_blocks(comparison: Comparison) -> Iterator[Block]:
     run = comparison.shown_run
     if run.has_figures:
         advice, warnings = Advice(comparison), further_caveats(comparison)
-        yield Page([*_heading(comparison), *_first_page(advice, len(warnings))])
-        yield from _findings(advice, warnings)
+        planner = Planner(comparison) if has_objectives(run) else None
+        if planner and has_backups(run) and not run.search:  # the schedule is this run's decision
+            yield Page([*_heading(comparison), *_schedule_page(planner)])
+            yield from _schedule_details(planner)
+            yield from section("Before you decide", Bullets(warnings))
+            yield from _results(advice)
+        else:
+            yield Page([*_heading(comparison), *_first_page(advice, len(warnings))])
+            if planner:
+                yield Page([Heading("The backup schedule"), *_schedule_page(planner)])
+                yield from _schedule_details(planner)
+            yield from _findings(advice, warnings)
     else:
         yield from _heading(comparison)
     yield from section(
@@ -106,6 +118,16 @@ def _first_page(advice: Advice, warning_count: int) -> Iterator[Block]:
         yield Charts([chart], is_compact=True)
     yield from first_page.confidence(brief, warning_count)
     yield from first_page.next_step(brief)
+
+
+def _schedule_page(planner: Planner) -> Iterator[Block]:
+    yield Paragraph(wording.verdict(planner), "verdict")
+    yield from schedule_blocks.summary_blocks(planner)
+    yield from schedule_blocks.chart_blocks(planner)
+
+
+def _schedule_details(planner: Planner) -> list[Block]:
+    return [*schedule_blocks.detail_blocks(planner), *schedule_blocks.adoption_blocks(planner)]
 
 
 def _findings(advice: Advice, warnings: list[str]) -> Iterator[Block]:

@@ -16,6 +16,7 @@ _STAGES = {
     SearchStage.RACE: "Racing the options",
     SearchStage.CONFIRM: "Confirming",
     SearchStage.MIGRATION: "Timing the migration to",
+    SearchStage.RECOVERY: "Backing up and recovering with",
 }
 
 
@@ -138,6 +139,8 @@ def describe_stage(run: Run) -> str:
     trials = [trial for trial in run.trials if trial.status.is_open and trial.stage]
     if not trials or not (stage := trials[0].stage):
         return "Choosing what to measure next"
+    if stage is SearchStage.RECOVERY:
+        return f"{_STAGES[stage]} {trials[0].label}"
     plans = sorted(
         trial.label for trial in trials if trial.stage is stage and run.is_plan(trial.variant_index)
     )

@@ -217,7 +217,7 @@ class VariantResult:
 def results_by_variant(run: Run) -> list[VariantResult]:
     """Return a result for each variant of the run that was not skipped."""
     trials: dict[int, list[Trial]] = defaultdict(list)
-    for trial in run.trials:
+    for trial in run.compared_trials:
         if trial.status is not Status.SKIPPED:
             trials[trial.variant_index].append(trial)
     palette = variant_colours((repeats[0].variant for repeats in trials.values()), bool(workloads_of(run)))

@@ -6,8 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from workbench.model.records import Run, SearchStage, Status, Trial
+from workbench.results.schedule.planner import has_objectives
+from workbench.results.search.outcome import Outcome
 from workbench.runner.recorder import Recorder
 from workbench.runner.schedule import Schedule
+from workbench.runner.search.recoveries import recovery_variants
 from workbench.runner.search.strategy import Clock, next_round
 from workbench.steps.load import load_of
 
@@ -47,6 +50,9 @@ class SearchRounds:
             return [trial.reset() for trial in members]
 
     def note_time(self, members: list[Trial], began: float) -> None:
+        if members[0].stage is SearchStage.RECOVERY:
+            self._schedule.extend_budget(time.monotonic() - began)
+            return
         seconds = (time.monotonic() - began) / len(members)
         if members[0].stage is SearchStage.SCREEN:
             self._load_seconds = seconds * (2 if len(members) > 2 else 1)  # one load keeps one core busy
@@ -67,16 +73,29 @@ class SearchRounds:
             reserve_seconds = min(_MIGRATION_SHARE * budget_seconds, _MOST_MIGRATION_SECONDS)
             seconds_left = self._schedule.seconds_left - reserve_seconds
             clock = Clock(budget_seconds, seconds_left, self._trial_seconds, self._load_seconds)
+            number = 1 + max(trial.round or 0 for trial in run.trials)
             if not (wanted := next_round(run, clock)):
                 self._update(
                     is_out_of_time=bool(next_round(run, clock._replace(seconds_left=budget_seconds)))
                 )
+                self._add_recoveries(run, number)
                 return
-            number = 1 + max(trial.round or 0 for trial in run.trials)
             for index in random.sample(wanted.indexes, len(wanted.indexes)):
                 self._schedule.add_to_search(index, wanted.stage, number)
             for variant in wanted.new_plans:
                 self._schedule.add_to_search(variant, wanted.stage, number)
+
+    def _add_recoveries(self, run: Run, number: int) -> None:
+        """Add the backups of the chosen plan, once, if a schedule is wanted. They run beyond the budget."""
+        if not (has_objectives(run) and run.has_figures):
+            return
+        index = Outcome(run).recommended.index
+        if not any(
+            (trial.stage, trial.variant_index) == (SearchStage.RECOVERY, index) for trial in run.trials
+        ):
+            strategies = recovery_variants(self._schedule.plan.variants[index], run.goal.production)
+            for own_number, (label, variant) in enumerate(strategies, number):
+                self._schedule.add_recovery(index, label, variant, own_number)
 
     def _update(self, is_out_of_time: bool) -> None:
         with self._recorder.lock:

@@ -54,7 +54,9 @@ class NextRound(NamedTuple):
 def next_round(run: Run, clock: Clock) -> NextRound | None:
     """Return the next round of a search that has no trial waiting, or None if the search is over."""
     first = next((trial for trial in run.trials if trial.status is not Status.SKIPPED), None)
-    of_baseline = [trial for trial in run.trials if first and trial.variant_index == first.variant_index]
+    of_baseline = [
+        trial for trial in run.compared_trials if first and trial.variant_index == first.variant_index
+    ]
     if (
         not first
         or first.status is not Status.DONE

@@ -2,14 +2,18 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 from workbench.agent.files import Sizes
+from workbench.databases.servers.base import Setup
 from workbench.databases.servers.tool_process import ToolProcess
 from workbench.model.errors import Failure
 from workbench.options.backups.base import BackupJob
-from workbench.runtimes.base import with_environment
+from workbench.options.backups.log_archive import LogCommands, log_commands
+from workbench.options.backups.repositories import Repository
+from workbench.runtimes.base import Limits, LineSink, RunningProgram, Software, with_environment
 from workbench.steps.context import TrialContext
+from workbench.steps.support.backup_store import BackupStore
 from workbench.steps.support.meter import SAMPLE_SECONDS
 from workbench.steps.support.readings import allocated_bytes, length_bytes
 
@@ -35,11 +39,40 @@ class BackupTarget:
         )
         # Tools reach the folders through links, which hide the spaces, quotes or colons of a disk's name.
         self.folder = instance.layout.private / "backup"
-        for name in ("backup", "work"):
+        for name in ("backup", "archive", "work"):
             self._agent.service.make_folder(path=str(self._root / name))
             self._agent.service.make_symlink(
                 path=str(instance.layout.private / name), target=str(self._root / name)
             )
+        self.repository = Repository.of(planned.variant)
+        self.store: BackupStore | None = None
+        """The repository to which the backups go from their folder, if they do not stay there."""
+        if not self.repository.is_plain:
+            self.store = BackupStore(instance, self.repository, self._root, self.run_beside)
+        self._prepared: set[str] = set()
+
+    @cached_property
+    def log(self) -> LogCommands:
+        return log_commands(self.strategy, self.job)
+
+    @property
+    def log_setup(self) -> Setup:
+        """The settings with which the server keeps its log."""
+        has_functions = any(one.kind == "function" for one in self._context.dataset.manifest.programs)
+        # With a binary log, the server refuses a function that does not say whether it is deterministic.
+        is_needed = has_functions and self.job.server.family == "mysql"
+        return self.log.setup | Setup(defaults={"log_bin_trust_function_creators": True} if is_needed else {})
+
+    def prepare(self, keeps_log: bool, limit_seconds: float) -> None:
+        """Run the scripts that must precede a chain's first backup."""
+        if (script := self.commands.preparation) and script not in self._prepared:
+            self.run("Preparing the backup", script, limit_seconds)
+            self._prepared.add(script)
+        if keeps_log and (script := self.log.preparation) and script not in self._prepared:
+            self.run_beside("Preparing the log's archive", script, limit_seconds)
+            self._prepared.add(script)
+        if self.store:
+            self.store.create(limit_seconds)
 
     def run(
         self,
@@ -48,12 +81,67 @@ class BackupTarget:
         limit_seconds: float,
         sample: Callable[[ToolProcess], None] = lambda tool: None,
         fills_disk: bool = True,
+        on_line: LineSink = lambda line: None,
     ) -> ToolProcess:
         """Run a script of the strategy. `sample` is called as it starts, and then at each sampling interval.
 
-        With `fills_disk`, an error about a full disk is put down to the backup's disk.
+        With `fills_disk`, an error about a full disk is put down to the backup's disk. `on_line` gets each
+        line that the script prints.
         """
-        context, due = self._context, 0.0
+
+        def start(command: list[str], output: LineSink) -> RunningProgram:
+            def forward(line: str) -> None:
+                on_line(line)
+                output(line)
+
+            return self.strategy.start(self._context.instance, self.job.variant, command, forward)
+
+        command = [*self.strategy.shell, script, *self._arguments()]
+        return self._run(what, command, start, limit_seconds, sample, fills_disk)
+
+    def run_beside(
+        self,
+        what: str,
+        script: str,
+        limit_seconds: float,
+        sample: Callable[[ToolProcess], None] = lambda tool: None,
+        software: Software | None = None,
+        *arguments: str,
+    ) -> ToolProcess:
+        """Run a script for the log or the repository, with the server's programs or those of `software`."""
+        start = partial(self._context.instance.sandbox.start, limits=Limits(), software=software)
+        command = ["bash", "-euo", "pipefail", "-c", script, "backup", *arguments]
+        return self._run(what, command, start, limit_seconds, sample, fills_disk=True)
+
+    def archive_log(self, limit_seconds: float) -> int:
+        """Archive the server's log up to now, and return the bytes of the whole archive."""
+        self.run_beside("Archiving the log", self.log.archive, limit_seconds)
+        if self.store:
+            self.store.add_log(limit_seconds)
+            return self.store.stored_bytes("log")
+        return self.own_log_bytes() + length_bytes(
+            self._agent.service.sizes(folder=str(self._root / "archive"))
+        )
+
+    def own_log_bytes(self) -> int:
+        """Return the bytes of the logs that the strategy's tool has archived among its backups."""
+        folder = self.strategy.own_log_folder
+        return (
+            allocated_bytes({path: size for path, size in self.files().items() if path.startswith(folder)})
+            if folder
+            else 0
+        )
+
+    def _run(
+        self,
+        what: str,
+        command: list[str],
+        start: Callable[[list[str], LineSink], RunningProgram],
+        limit_seconds: float,
+        sample: Callable[[ToolProcess], None],
+        fills_disk: bool,
+    ) -> ToolProcess:
+        due = 0.0
 
         def poll(tool: ToolProcess) -> None:
             nonlocal due
@@ -63,9 +151,7 @@ class BackupTarget:
                 sample(tool)
 
         self._agent.service.empty_folder(path=str(self._root / "work"))
-        command = with_environment(self._variables(), [*self.strategy.shell, script, *self._arguments()])
-        start = partial(self.strategy.start, context.instance, self.job.variant)
-        tool = ToolProcess(context.instance, what, command, start)
+        tool = ToolProcess(self._context.instance, what, with_environment(self._variables(), command), start)
         try:
             return tool.wait(limit_seconds, poll)
         except Failure as failure:
@@ -73,6 +159,11 @@ class BackupTarget:
             if fills_disk and any(words in str(failure).lower() for words in _FULL_WORDS):
                 raise Failure(f"{self._disk_full_message}\n{failure}") from None
             raise
+
+    def begin_another_chain(self) -> None:
+        """Forget the earlier backups and their archived log."""
+        self.begin_another_backup()
+        self._agent.service.empty_folder(path=str(self._root / "archive"))
 
     def begin_another_backup(self) -> None:
         """Remove the earlier backup, or stop counting its files if the folder is a prepared repository."""
@@ -95,7 +186,14 @@ class BackupTarget:
         return (length_bytes if self.disk["filesystem"] == "zfs" else allocated_bytes)(self.files())
 
     def drop_page_cache(self) -> None:
-        self._agent.service.evict_from_page_cache(folder=str(self.folder))
+        for name in ("backup", "archive"):
+            self._agent.service.evict_from_page_cache(folder=str(self._root / name))
+
+    def keep_only_stored(self) -> None:
+        """Leave what a new machine would have: nothing in memory, and nothing outside a repository."""
+        if self.store:
+            self.begin_another_chain()
+        self.drop_page_cache()
 
     def _arguments(self) -> list[str]:
         return ["backup", *self._context.dataset.databases] if self.strategy.accepts_database_names else []
@@ -106,7 +204,9 @@ class BackupTarget:
         return {
             **instance.launch.tool_variables,
             **{name: value.format(work=work) for name, value in self.strategy.trial_variables},
+            **(self.store.variables if self.store else {}),
             "BACKUP": self.folder,
+            "ARCHIVE": instance.layout.private / "archive",
             "WORK": work,
             "TMPDIR": work,
             "HOME": work,

@@ -29,8 +29,15 @@ _CHANGES = {
 
 def for_random_rows(dataset: Dataset, table: Table, sql: str, count: int, dialect: Dialect) -> list[str]:
     """Return the statement for `count` seeded random rows, with the row's value for each `{column}`."""
-    positions, template = random.Random(1), parse(sql, table, family=dialect.family)
-    fractions = (positions.random() for _ in range(count))
+    positions = random.Random(1)
+    return for_rows_at(dataset, table, sql, (positions.random() for _ in range(count)), dialect)
+
+
+def for_rows_at(
+    dataset: Dataset, table: Table, sql: str, fractions: Iterable[float], dialect: Dialect
+) -> list[str]:
+    """Return the statement for the row at each fraction of the table, with its value for each `{column}`."""
+    template = parse(sql, table, family=dialect.family)
     names = {part.column.name for part in template if isinstance(part, ValueSlot)}
     return [
         "".join(row[part.column.name] if isinstance(part, ValueSlot) else part for part in template)
@@ -73,9 +80,10 @@ def insert_into(table: Table, dialect: Dialect) -> str:
     return f"INSERT INTO {dialect.name(table)} ({columns}) {dialect.values} "
 
 
-def row_update(table: Table, dialect: Dialect) -> str | None:
+def row_update(table: Table, dialect: Dialect, is_qualified: bool = False) -> str | None:
     """Return a statement that changes one row, if the table has a key and a column outside its indexes."""
     identifier = dialect.identifier
+    table_name = dialect.name(table) if is_qualified else identifier(table.name)
     for kinds, change in _CHANGES.items():
         for column in table.columns if table.key else ():
             if (
@@ -86,7 +94,7 @@ def row_update(table: Table, dialect: Dialect) -> str | None:
             ):
                 name = identifier(column.name)
                 value = change.format(c=name, unit=_smallest_step(column))
-                return f"UPDATE {identifier(table.name)} SET {name} = {value}\nWHERE {by_key(table, dialect)}"
+                return f"UPDATE {table_name} SET {name} = {value}\nWHERE {by_key(table, dialect)}"
     return None
 
 
