@@ -49,7 +49,8 @@ def test_the_recovery_ends_at_the_last_transaction_before_the_mistake(trials, na
     assert result.seconds == pytest.approx(sum(result.phases.values()))
     assert 0 < ARCHIVED_PER_TRANSACTION.of(trial) < LOG_PER_TRANSACTION.of(trial)
     assert 100 < LOG_PER_TRANSACTION.of(trial) < 30_000
-    assert REPLAY_RATE.of(trial) > 0 < BACKUP_SIZE.of(trial)
+    assert 0 < REPLAY_RATE.of(trial) <= 30_000  # a replay that was missed would seem far faster
+    assert BACKUP_SIZE.of(trial) > 0
     assert "do_point-in-time()" in trial.script
 
 

@@ -9,6 +9,7 @@ import pytest
 import workbench
 from production import production
 from support import assert_all_done, report_of
+from support import workbench as command
 from workbench.model.events import Sampled
 from workbench.model.records import SearchStage, Status
 from workbench.results.search.outcome import Outcome
@@ -178,3 +179,21 @@ def test_a_search_that_finds_nothing_to_save_ends_after_its_loads(docker, worksp
     assert workbench.advise(run).recommendation.sentence.startswith("Change nothing: ")
     with pytest.raises(workbench.BadInput, match="Its search has ended"):
         workbench.resume(run.id, workspace=workspace)
+
+
+def test_a_search_with_objectives_backs_up_its_chosen_plan_and_gives_a_schedule(docker, workspace, tmp_path):
+    report = tmp_path / "report.json"
+    ended = command(
+        *("recommend", "saas", "--server=mariadb-11.8", "--runtime=docker", "--budget=60s", "--rows=8000"),
+        *("--variant=Page-compressed lz4", "--limit=throughput=80%", "--rpo=5min", "--rto=2h", "-o", report),
+    )
+
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    assert "To lose at most 5 min, recover within 2 h and keep 30 days, use" in ended.stdout
+    document = json.loads(report.read_text())
+    schedule, chosen = document["schedule"], document["recommendation"]["variant"]
+    assert (len(schedule["candidates"]), schedule["left_out"]) == (3, {})
+    assert chosen.items() <= schedule["winner"]["variant"].items()
+    assert schedule["winner"]["loss_seconds"] <= 300
+    assert "do_point-in-time" in schedule["files"]["backup.sh"]
+    assert not any("backup" in variant["variant"] for variant in document["variants"])

@@ -1,12 +1,15 @@
 """Every strategy brings back awkward values, and the public dump of its family where that is at hand."""
 
+import os
 import subprocess
 
 import pytest
 
 from support import DATA, INPUTS, assert_restored, dataset_of
 from workbench.databases.servers import SERVERS
+from workbench.model.cancel import CancelToken
 from workbench.model.records import Status
+from workbench.options.backups.mydumper import MYDUMPER
 
 MARIADB = 'server = "mariadb-11.8"\n'
 OF_MYSQL = {
@@ -189,3 +192,34 @@ def test_a_tool_that_would_run_a_name_as_sql_or_cannot_be_had_is_skipped(run, do
     assert "cannot handle the name it's" in tab
     assert "cannot handle the name it's" in mydumper
     assert "no-such-image:1 could not be installed" in custom
+
+
+def test_an_image_with_an_old_mydumper_is_refused(run, docker):
+    docker.install(MYDUMPER, print, CancelToken())
+    axes = f'server = "mariadb-11.8"\nbackup = "mydumper"\nbackup_image = "{MYDUMPER.image}"'
+    [trial] = run(f"dataset.rows = 100\n[matrix]\n{axes}", docker).trials
+    assert "This needs mydumper 1.0 or later, not mydumper 0.10" in trial.reason
+
+
+@pytest.mark.skipif(
+    "WORKBENCH_TEST_MYDUMPER" not in os.environ, reason="It needs an image with a current mydumper."
+)
+def test_a_current_mydumper_restores_both_formats_and_records_its_position(run, docker):
+    finished = run(
+        f"""
+        steps = ["load", "backup", "restore", "point-in-time"]
+        dataset = {{ builtin = "saas", rows = 3000 }}
+        step.point-in-time.count = 100
+        matrix = {{ backup = "mydumper", backup_image = "{os.environ["WORKBENCH_TEST_MYDUMPER"]}" }}
+        [[variants]]
+        backup_codec = "zstd"
+        [[variants]]
+        server = "mariadb-11.8"
+        mydumper_format = "insert"
+        deferred_keys = false
+        """,
+        docker,
+    )
+    for trial in finished.trials:
+        assert_restored(trial)
+        assert trial.step("point-in-time").verified

@@ -1,11 +1,16 @@
 """The backup's axes and steps in an experiment."""
 
+from dataclasses import astuple
+
 import pytest
 
 from support import DATA, dataset_of
 from workbench.experiment.plan import make_plan
 from workbench.experiment.reading import load_experiment, presets
 from workbench.model.errors import BadInput
+from workbench.model.link import Link
+from workbench.options.backups.repositories import Repository
+from workbench.results.redaction.passwords import redact_value
 from workbench.runtimes.local import LocalRuntime
 
 CUSTOM = 'backup = "custom"\nbackup_image = "tools:1"\nrestore_command = "put back"\n'
@@ -132,3 +137,46 @@ def test_a_preset_has_no_impossible_variant(name, workspace):
     run_plan = make_plan(load_experiment(name), None, workspace)
     assert [planned.skipped for planned in run_plan.variants if planned.skipped] == []
     assert run_plan.warnings == ()
+
+
+def test_every_label_of_mydumper_names_its_version(plan):
+    images = '["mydumper/mydumper:v1.0.1-3", "tools:latest"]'
+    run_plan = plan(f'matrix.backup = "mydumper"\n[[variants]]\n[[variants]]\nbackup_image = {images}')
+    assert labels(run_plan) == [
+        "mydumper 0.10",
+        "mydumper 1.0.1 LOAD DATA",
+        "mydumper from tools:latest LOAD DATA",
+    ]
+    assert (
+        labels(plan('matrix = { backup = "mydumper", threads = [1, 2] }'))[0] == "mydumper 0.10 · threads 1"
+    )
+
+
+def test_a_variant_holds_a_repository_s_axes_only_where_they_matter(plan):
+    run_plan = plan('matrix = { repository = ["folder", "restic"], backup_encrypted = [false, true] }')
+    assert labels(run_plan) == ["mysqldump", "mysqldump · encrypted", "mysqldump · restic"]
+    assert run_plan.variants[0].variant == plan('steps = ["backup"]').variants[0].variant
+    assert plan('matrix.repository = "folder"').warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("axes", "words"),
+    {
+        'server = "postgres-18"': "pg_dump records no position",
+        'backup = "mydumper"': "mydumper 0.10 records no position",
+        'repository = "restic"': "need Docker",
+        'repository = "borg"\ns3_link = "1 Gbit/s"': "borg 1.4 cannot write to S3",
+        'server = "postgres-17"\nbackup = '
+        '"pgbackrest"\nrepository = "restic"': "pgBackRest has no repository",
+    }.items(),
+)
+def test_a_recovery_or_repository_that_does_not_fit_is_skipped(plan, axes, words):
+    text = f'steps = ["backup", "point-in-time"]\n[matrix]\n{axes}'
+    assert words in plan(text, LocalRuntime()).variants[0].skipped
+
+
+@pytest.mark.parametrize("kind", ["folder", "restic", "borg"])
+@pytest.mark.parametrize("link", [None, Link(1e6)])
+def test_a_report_leaves_a_repository_s_commands_as_they_are(kind, link):
+    for script in astuple(Repository(kind, True, link).commands):
+        assert redact_value(("trials", "script"), script) == script

@@ -1,4 +1,4 @@
-"""Dump MySQL or MariaDB databases in chunks, check such a dump, or restore it into another server."""
+"""Dump MySQL or MariaDB databases in chunks, or restore such a dump into a server that lacks them."""
 
 import argparse
 import signal
@@ -9,7 +9,6 @@ import pymysql
 
 from workbench.agent.compressors import COMPRESSORS
 from workbench.agent.mysql_session import describe_error
-from workbench.chunked.check import check
 from workbench.chunked.connection import connector
 from workbench.chunked.dump import Dumper
 from workbench.chunked.manifest import ChunkedError
@@ -31,7 +30,6 @@ def parse_arguments() -> argparse.Namespace:
         action_parser.add_argument(
             "--defaults-file", required=True, help="an option file with a [client] login"
         )
-    for action_parser in (dump_parser, restore_parser, actions.add_parser("check")):
         action_parser.add_argument("--folder", required=True, type=Path, help="the folder of the dump")
         action_parser.add_argument(
             "--threads", type=positive_integer, default=4, help="how many connections work in parallel"
@@ -57,9 +55,7 @@ def main() -> None:
     arguments = parse_arguments()
     interrupt_on_termination()
     try:
-        if arguments.action == "check":
-            print(f"The dump is whole. It holds {check(arguments.folder, arguments.threads).summary}.")
-        elif arguments.action == "dump":
+        if arguments.action == "dump":
             Dumper(arguments.folder, arguments.chunk_rows, arguments.codec, arguments.level).take(
                 connector(arguments.defaults_file), arguments.databases, arguments.threads
             )

@@ -16,6 +16,7 @@ REPORTED_FIELDS = (
     *("phases", "client_memory_bytes", "backup_bytes", "backup_file_bytes", "base_bytes", "base_seconds"),
     *("disturbance", "restart_seconds", "verified", "lost_commits", "replayed_bytes", "warm_up", "traffic"),
     *("queries", "sample_seconds", "measured_in_repeat", "emulator_cpu_seconds", "late_request_share"),
+    *("chain", "changed_among", "needed_bytes", "unstored_bytes", "increment_seconds"),
 )
 """The fields that a JSON report gives for every step, as null where a step lacks them."""
 

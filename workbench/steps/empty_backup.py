@@ -71,4 +71,5 @@ class EmptyBackup(Step[StepOptions]):
                 recovery.measure(PointInTimeResult(context.step_name)),
                 increment_seconds=recovery.increment_seconds,
             )
-        return EmptyBackupResult(context.step_name, backup=taken, recovery=recovered)
+        seconds = sum(link.seconds for link in taken.chain) + (recovered.seconds or 0)
+        return EmptyBackupResult(context.step_name, seconds=seconds, backup=taken, recovery=recovered)

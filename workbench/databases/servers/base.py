@@ -3,7 +3,7 @@
 import secrets
 import signal
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -222,6 +222,10 @@ class Server(ABC):
     def encryption_setup(self, layout: ServerLayout) -> Setup:
         """Return the setup that gives the server a new key in its private folder, and encrypts its log."""
         raise NotImplementedError(f"{self.product} declares no encryption at rest.")
+
+    def replay_seconds(self, log: Iterable[str]) -> float | None:
+        """Return how long the server's last recovery replayed its log, if its own messages say that."""
+        return None
 
     def why_not_set(self, name: str, value: Value) -> str | None:
         """Return why a setting has no effect although the server accepts and shows it, or None."""

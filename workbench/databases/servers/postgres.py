@@ -2,6 +2,7 @@
 
 import re
 import signal
+from collections.abc import Iterable
 from typing import ClassVar, Self
 
 from workbench.agent.sql import string
@@ -27,6 +28,7 @@ _PORT = 5432  # it appears only in the socket's name
 _DEFAULT_CONNECTIONS = 100
 _TOOLS = ("psql", "pg_dump", "pg_restore", "pg_basebackup", "pg_combinebackup")
 _JIT = "llvmjit.so"
+_REDO_DONE, _REDO_RESOLUTION_SECONDS = re.compile(r"redo done at .* elapsed: ([\d.]+) s"), 0.01
 _SIZE = re.compile(r"(\d+)\s*(?:([kmgt])i?b?)", re.IGNORECASE)
 
 
@@ -65,6 +67,10 @@ class PostgresServer(Server):
     def defaults(self, connections: int, buffered: bool) -> dict[str, Value]:
         connection_limit = {"max_connections": connections} if connections > _DEFAULT_CONNECTIONS else {}
         return {"synchronous_commit": True, **self.uniform_defaults, **connection_limit}
+
+    def replay_seconds(self, log: Iterable[str]) -> float | None:
+        found = [float(match[1]) for line in log if (match := _REDO_DONE.search(line))]
+        return max(found[-1], _REDO_RESOLUTION_SECONDS) if found else None
 
     def why_not_set(self, name: str, value: Value) -> str | None:
         if name == "jit" and not is_equivalent(format_setting(value), "off") and not self.has(_JIT):

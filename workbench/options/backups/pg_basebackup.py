@@ -74,7 +74,8 @@ class PgBasebackup(PhysicalStrategy):
 def _restore_full(job: BackupJob) -> str:
     return join_lines(
         _choose_tablespace_folders(job, "full"),
-        _unpack(job, "full", "$DATADIR"),
+        job.decompress_from("full/base.tar", f'{_EXTRACT} "$DATADIR"'),
+        _unpack_wal(job, "full", "$DATADIR"),
         'for oid in "${!places[@]}"; do',
         "  " + job.decompress_from("full/$oid.tar", f'{_EXTRACT} "${{places[$oid]}}"'),
         "done",
@@ -91,7 +92,8 @@ def _restore_chain(job: BackupJob) -> str:
         "parts=()",
         "unpack() {",
         '  part=$1; parts+=("$WORK/$part"); mkdir -m 700 "$WORK/$part"',
-        indent(_unpack(job, "$part", "$WORK/$part"), "  "),
+        "  " + job.decompress_from("$part/base.tar", f'{_EXTRACT} "$WORK/$part"'),
+        f'  [[ $part != "$newest" ]] || {_unpack_wal(job, "$part", "$WORK/$part")}',
         '  cp "$BACKUP/$part/backup_manifest" "$WORK/$part"',
         '  for oid in "${!places[@]}"; do',
         f"    [[ -e $BACKUP/$part/$oid.tar{suffix} ]] || continue",
@@ -105,7 +107,8 @@ def _restore_chain(job: BackupJob) -> str:
         'for oid in "${!places[@]}"; do',
         r'  moves+=(-T "${WORK//=/\\=}/$newest-$oid=${places[$oid]//=/\\=}")',
         "done",
-        f'{job.program("pg_combinebackup")} "${{moves[@]}}" --output="$DATADIR" "${{parts[@]}}"',
+        "# One sync follows, which is faster than one for each file.",
+        f'{job.program("pg_combinebackup")} --no-sync "${{moves[@]}}" --output="$DATADIR" "${{parts[@]}}"',
         _WRITE_TABLESPACE_MAP,
     )
 
@@ -126,9 +129,6 @@ def _choose_tablespace_folders(job: BackupJob, name: str) -> str:
     )
 
 
-def _unpack(job: BackupJob, name: str, folder: str) -> str:
+def _unpack_wal(job: BackupJob, name: str, folder: str) -> str:
     suffix = ".gz" if job.variant["backup_codec"] == "gzip" else ""
-    return join_lines(
-        job.decompress_from(f"{name}/base.tar", f'{_EXTRACT} "{folder}"'),
-        f'{_EXTRACT} "{folder}/pg_wal" -f "$BACKUP/{name}/pg_wal.tar{suffix}"',
-    )
+    return f'{_EXTRACT} "{folder}/pg_wal" -f "$BACKUP/{name}/pg_wal.tar{suffix}"'

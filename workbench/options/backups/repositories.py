@@ -115,8 +115,8 @@ class Repository:
             f"remote=:s3:$BUCKET/{folder}",
         )
         encrypted = join_lines(
-            'RCLONE_CRYPT_PASSWORD=$(rclone obscure - < "$PASSWORD_FILE")',
-            'export RCLONE_CRYPT_PASSWORD RCLONE_CRYPT_REMOTE="$remote"; remote=:crypt:',
+            _set_secret("RCLONE_CRYPT_PASSWORD", 'rclone obscure - < "$PASSWORD_FILE"'),
+            'export RCLONE_CRYPT_REMOTE="$remote"; remote=:crypt:',
         )
         return join_lines(
             "export RCLONE_CONFIG=/dev/null RCLONE_QUIET=true",
@@ -151,7 +151,7 @@ class Repository:
 
     def _borg(self) -> RepositoryCommands:
         access = (
-            'BORG_PASSPHRASE=$(< "$PASSWORD_FILE"); export BORG_PASSPHRASE'
+            _set_secret("BORG_PASSPHRASE", 'cat "$PASSWORD_FILE"')
             if self.is_encrypted
             else "export BORG_UNKNOWN_UNENCRYPTED_REPO_ACCESS_IS_OK=yes"
         )
@@ -162,6 +162,11 @@ class Repository:
             "borg list --short",
             'borg delete "::$1"; borg compact',
         ).after(join_lines('export BORG_REPO="$REPOSITORY/backups"', access))
+
+
+def _set_secret(name: str, command: str) -> str:
+    """Return commands that export a command's output. A report would hide the value of a plain assignment."""
+    return f'text=$({command}); printf -v {name} %s "$text"; export {name}'
 
 
 _HARD_LINKS = RepositoryCommands(

@@ -32,7 +32,10 @@ def summary_blocks(planner: Planner) -> Iterator[Block]:
         if not planner.winner:
             yield Paragraph(f"The nearest is {schedule.model.label}, with {wording.describe(schedule)}.")
         yield Cards([], [list(map(TableCell, card)) for card in _cards(planner, schedule)])
-        yield from map(Paragraph, [*wording.remedies(planner), wording.load(schedule)])
+        yield from map(
+            Paragraph,
+            [*wording.remedies(planner), *wording.doubts(planner, schedule), wording.load(schedule)],
+        )
 
 
 def chart_blocks(planner: Planner) -> list[Block]:
@@ -57,7 +60,7 @@ def adoption_blocks(planner: Planner) -> list[Block]:
     command = f"workbench schedule {planner.comparison.run.id} -o FOLDER"
     return section(
         "How to adopt the schedule",
-        Paragraph(f"`{command}`, with the same objectives and facts, writes the scripts and timers."),
+        Paragraph(f"To get the scripts and timers, run `{command}` with the same objectives and facts."),
         Bullets(files.steps),
         *(Collapsible(name, [Code(text)]) for name, text in files.files().items()),
     )
@@ -76,7 +79,9 @@ def schedule_fields(planner: Planner) -> dict[str, Any]:
         "candidates": [_fields(planner, one) for one in planner.best_of_each],
         "left_out": planner.left_out,
         "remedies": list(wording.remedies(planner)),
-        "assumptions": list(wording.assumptions(planner, shown)) if shown else [],
+        "assumptions": [*wording.doubts(planner, shown), *wording.assumptions(planner, shown)]
+        if shown
+        else [],
         "files": files.files() if files else None,
     }
 

@@ -53,20 +53,28 @@ class Measurement:
 
     def further(self, read: Callable[[ChainLink], float]) -> float:
         """Return a figure's mean over the backups after the first."""
-        return mean(map(read, self.chain[1:] or self.chain))
+        return mean(map(read, self.further_links or self.chain))
+
+    @property
+    def further_links(self) -> Sequence[ChainLink]:
+        """The backups after the first. One with a workload beside it holds that workload's changes too."""
+        is_disturbed = self.backup and self.backup.disturbance and len(self.chain) > 2
+        return self.chain[1:-1] if is_disturbed else self.chain[1:]
 
     def phase(self, *names: str) -> float:
         phases = (self.recovery and self.recovery.phases) or {}
         return sum(phases.get(name, 0) for name in names)
 
     @property
-    def increments(self) -> Sequence[float]:
-        """The time that each increment took in the restore."""
-        return self.recovery.increment_seconds if self.recovery else ()
+    def increment_seconds(self) -> float:
+        """The time of one increment in the restore. The first also waits for the full backup's writes."""
+        times = self.recovery.increment_seconds if self.recovery else ()
+        return median(times[1:] or times or [0])
 
     @property
     def full_restore_seconds(self) -> float:
-        return self.phase("restore", "sync") - sum(self.increments)
+        increments = len(self.recovery.increment_seconds) if self.recovery else 0
+        return self.phase("restore", "sync") - increments * self.increment_seconds
 
 
 @dataclass(frozen=True)
@@ -123,8 +131,7 @@ class StrategyModel:
             self._further_points, key=lambda point: abs(math.log((point[0] or 1) / change))
         )
         growing_bytes = max(measured_bytes - fixed_bytes, 0)
-        among = (self.first.backup and self.first.backup.changed_among) or 1
-        most_bytes = among * self._growing(lambda one: one.chain[0].added_bytes, 0)
+        most_bytes = self._most_further_bytes
         if measured_change and growing_bytes < most_bytes:
             growing_bytes = most_bytes * (1 - (1 - growing_bytes / most_bytes) ** (change / measured_change))
         return fixed_bytes + growing_bytes * self._scale.factor
@@ -164,13 +171,13 @@ class StrategyModel:
     def restore_seconds(self, increments: Sequence[float]) -> float:
         """Return the time to restore a full backup and increments of these sizes, and start the server."""
         seconds = self._grown(lambda one: one.full_restore_seconds)
-        if self.first.increments:
+        if self.first.increment_seconds:
             fixed_bytes, fixed_seconds = (
                 self._fixed_sizes[1],
-                self._fixed(lambda one: mean(one.increments or [0])),
+                self._fixed(lambda one: one.increment_seconds),
             )
             measured_bytes = max(mean(self._fetched_sizes[1:]) - fixed_bytes, 1)
-            seconds_per_byte = self._growing(lambda one: mean(one.increments or [0])) / measured_bytes
+            seconds_per_byte = self._growing(lambda one: one.increment_seconds) / measured_bytes
             seconds += sum(
                 fixed_seconds + seconds_per_byte * max(size - fixed_bytes, 0) for size in increments
             )
@@ -201,8 +208,25 @@ class StrategyModel:
         if not self.is_differential:
             added_bytes = median(one.further(lambda link: link.added_bytes) for one in self._measured)
             return [(self.measured_change, added_bytes)]
-        sizes = zip(*([link.added_bytes for link in one.chain[1:]] for one in self._measured), strict=False)
+        sizes = zip(
+            *([link.added_bytes for link in one.further_links] for one in self._measured), strict=False
+        )
         return [(number * self.measured_change, median(own)) for number, own in enumerate(sizes, 1)]
+
+    @cached_property
+    def _most_further_bytes(self) -> float:
+        """The growing part of a backup that follows a change of every page of the rows that change.
+
+        It is at most those rows' share of a full backup. Differential backups show if it is less, because
+        each then grows by a constant share of what the one before it grew.
+        """
+        among = (self.first.backup and self.first.backup.changed_among) or 1
+        most_bytes = among * self._growing(lambda one: one.chain[0].added_bytes, 0)
+        sizes = [max(size - self._fixed_sizes[1], 0) for _, size in self._further_points]
+        if len(sizes) < 2 or not sizes[0]:
+            return most_bytes
+        shrinking = max(sizes[1] / sizes[0] - 1, 0)
+        return min(max(sizes[0] / (1 - shrinking), *sizes), most_bytes) if shrinking < 1 else most_bytes
 
     @cached_property
     def _fixed_sizes(self) -> tuple[float, float]:

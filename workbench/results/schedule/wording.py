@@ -147,6 +147,16 @@ def _round_up(value: float, unit: float | None = None) -> float:
     return float(math.ceil(value / step) * step)
 
 
+def doubts(planner: Planner, schedule: Schedule) -> Iterator[str]:
+    """Yield a warning if the recovery time rests on too short a measurement."""
+    seconds = schedule.model.least_growing_seconds
+    if seconds < _SHORT_SECONDS and planner.scale.factor > 1:
+        yield (
+            f"The recovery time is rough, because it multiplies a measured time of only "
+            f"{rough_seconds(seconds)}. Measure more rows or transactions before you promise it."
+        )
+
+
 def load(schedule: Schedule) -> str:
     """Return the sentences on what the schedule costs production."""
     backup = schedule.model.first.backup
@@ -206,11 +216,6 @@ def assumptions(planner: Planner, schedule: Schedule) -> Iterator[str]:
         yield (
             "Start-up times and system files were multiplied too. "
             'Add "empty-backup" to steps for closer figures.'
-        )
-    if model.least_growing_seconds < _SHORT_SECONDS and planner.scale.factor > 1:
-        yield (
-            "The measured restore or replay was very short, so its estimate is rough. "
-            "Use more rows or transactions."
         )
     yield "The recovery time leaves out noticing the failure, finding a machine, and warming the cache."
     if planner.price is not None:

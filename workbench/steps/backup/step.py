@@ -83,7 +83,7 @@ def take_backups(
         chain.add(changed_rows)
         changed_rows = (change_rows or _change_rows)(context, options, number)
     if further:
-        context.add_notes(_describe_chain(target, further, changed_rows))
+        _describe_chain(context, target, further, changed_rows)
     copied = None if earlier or further else context.copied_contents
     contents = copied or context.read_contents()
     backup = TakenBackup(target, contents, context.meter.data_bytes(context.meter.read()))
@@ -136,9 +136,20 @@ def _change_rows(context: TrialContext, options: BackupOptions, number: int) -> 
     return len(statements)
 
 
-def _describe_chain(target: BackupTarget, further: int, changed_rows: int) -> str:
-    if further == 1 and target.commands.increment:
-        return f"The increment follows a full backup and {changed_rows:,} changed rows. A restore needs both."
-    kind = "differential" if target.job.is_differential else "incremental"
-    backups = format_count(further, f"{kind if target.commands.increment else 'full'} backup")
-    return f"The first full backup is followed by {backups}, each after about {changed_rows:,} changed rows."
+def _describe_chain(context: TrialContext, target: BackupTarget, further: int, changed_rows: int) -> None:
+    kind = (
+        "differential"
+        if target.job.is_differential
+        else "incremental"
+        if target.job.has_increments
+        else "full"
+    )
+    if further == 1 and kind != "full":
+        context.add_notes(
+            f"The increment follows a full backup and {changed_rows:,} changed rows. A restore needs both."
+        )
+    else:
+        backups = format_count(further, f"{kind} backup")
+        context.add_proof(
+            f"The first backup was followed by {backups}, each after about {changed_rows:,} updates."
+        )

@@ -138,10 +138,16 @@ class Recovery:
     def _replay(self, target: str) -> None:
         log = self._files.log
         self._meter.mark("replay began")
-        # A server that replays by itself has done so by the time the script runs.
         waited_seconds = self._await(log.recovery_done_query)
         tool = self._run_log_script("The replay", log.after_start, target)
-        self._phases["replay"] = waited_seconds if log.recovery_done_query else tool.seconds
+        if log.recovery_done_query:
+            # The server replays by itself, and has done much of that by the time it first answers.
+            whole_seconds = self._phases["start"] + waited_seconds
+            own_seconds = self._instance.server.replay_seconds(list(self._instance.log)) or whole_seconds
+            replay_seconds = min(own_seconds, whole_seconds)
+            self._phases |= {"start": whole_seconds - replay_seconds, "replay": replay_seconds}
+        else:
+            self._phases["replay"] = tool.seconds
         self._meter.mark("replay ended")
         self._sync(has_server=True)
 
