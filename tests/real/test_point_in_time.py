@@ -86,10 +86,12 @@ SERVERS = {
 }
 
 
-def position_of_next_transaction(instance):
+def position_of_last_transaction(instance):
     if instance.server.family == "postgres":
-        return str(int(instance.query("SELECT txid_current()")[0][0]) + 1)
-    return ":".join(instance.query("SHOW BINARY LOGS")[-1][:2])
+        return instance.query("SELECT xmin FROM wiki.workbench_markers ORDER BY id DESC")[0][0]
+    file = instance.query("SHOW BINARY LOGS")[-1][0]
+    starts = [row[1] for row in instance.query(f"SHOW BINLOG EVENTS IN '{file}'") if row[2] == "Gtid"]
+    return f"{file}:{starts[-1]}"
 
 
 @pytest.mark.parametrize("family", SERVERS)
@@ -105,9 +107,9 @@ def test_a_replay_that_is_one_transaction_off_is_disproven(run, docker, monkeypa
     add_marker, happen, targets = Incident._add_marker, Incident.happen, []
 
     def noting_the_position(incident, added):
-        if added == marker:
-            targets.append(position_of_next_transaction(incident._instance))
         add_marker(incident, added)
+        if added == marker:
+            targets.append(position_of_last_transaction(incident._instance))
 
     def with_that_target(incident, count):
         happen(incident, count)

@@ -113,7 +113,7 @@ def test_a_recovery_to_a_time_takes_the_backups_before_it_and_replays_up_to_it(s
     scheduled("archive-log")
     scheduled.lose_everything()
 
-    assert "Name the first transaction to leave out" in scheduled("recover yesterday", succeeds=False)
+    assert "latest" in scheduled("recover yesterday", succeeds=False)
     scheduled(f"recover {before_the_mistake}")
 
     assert scheduled.numbers() == [1, 2, 3, 4]
@@ -142,4 +142,31 @@ def test_expiry_keeps_what_the_retention_needs_and_a_recovered_server_cannot_ove
     scheduled("recover latest")
 
     assert scheduled.numbers() == [1, 2, 3, 4, 5]
-    assert "does not continue the archive" in scheduled("archive-log", succeeds=False)
+    for word in ("archive-log", "backup"):
+        assert "does not continue the archive" in scheduled(word, succeeds=False)
+
+
+@pytest.mark.parametrize("scheduled", ["mariabackup"], indirect=True)
+def test_a_position_must_begin_a_transaction_and_file_times_do_not_count(scheduled):
+    scheduled("setup")
+    scheduled("backup")
+    scheduled.add(1)
+    moment = scheduled.moment()
+    scheduled.add(666)
+    file, _ = scheduled.server.sql("SHOW BINARY LOGS")[-1]
+    position = [
+        row[1] for row in scheduled.server.sql(f"SHOW BINLOG EVENTS IN '{file}'") if row[2] == "Gtid"
+    ][-1]
+    scheduled("archive-log")
+    beyond = scheduled.moment()
+    scheduled.server.shell("find /scratch -name '*.zst' -exec touch {} +")
+    scheduled.lose_everything()
+    scheduled.server.shell("chgrp root /data", user="root")  # as mariadb-install-db leaves it
+
+    assert "The archive ends before" in scheduled(f"recover {beyond}", succeeds=False)
+    assert "followed by its time" in scheduled(f"recover {file}:{position}", succeeds=False)
+    for wrong in (position + 42, position + 50, position * 10):
+        assert "No transaction begins" in scheduled(f"recover {file}:{wrong} {moment}", succeeds=False)
+    scheduled(f"recover {file}:{position} {moment}")
+
+    assert scheduled.numbers() == [1]

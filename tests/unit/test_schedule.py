@@ -109,9 +109,9 @@ def test_a_slow_link_binds_and_the_named_link_and_time_would_do():
     slow = planner(on_s3, FULL, **facts)
 
     assert slow.winner is None
-    assert "The recovery time binds" in wording.verdict(slow) and "of which the fetch" in wording.verdict(
+    assert "The recovery time is the obstacle" in wording.verdict(
         slow
-    )
+    ) and "of which the fetch" in wording.verdict(slow)
     assert "not measured with s3_link" in slow.left_out["Full"]
     time, link = list(wording.remedies(slow))[:2]
     assert planner(on_s3, **facts | {"rto": time.split(" of ")[1].split(" would")[0]}).winner
@@ -122,7 +122,7 @@ def test_without_a_measured_replay_the_recovery_point_binds():
     unlogged = backed_up("A", [100, 100], replay=0)
     short = planner(unlogged, rpo="5 min")
 
-    assert "The recovery point binds: the least loss is about 1.0 h" in wording.verdict(short)
+    assert "The recovery point is the obstacle: the least loss is about 1.0 h" in wording.verdict(short)
     assert 'Add "point-in-time"' in next(wording.remedies(short))
     assert planner(unlogged, rpo="7 h").winner.interval_seconds == 6 * HOUR
 
@@ -218,3 +218,13 @@ def test_the_command_keeps_the_stored_facts_and_overwrites_no_file(workspace, tm
     assert (tmp_path / "out" / "schedule.sh").exists()
     assert (first.returncode, again.returncode, impossible.returncode) == (0, 2, 1)
     assert "No measured schedule can" in impossible.stdout
+
+
+def test_the_verdict_names_a_strategy_that_the_labels_leave_out_and_why_it_takes_no_increments():
+    trial = backed_up("InnoDB", [100, 99, 99], incremental=True, backup_codec="zstd")
+    chosen = planner(
+        replace(trial, variant={k: v for k, v in trial.variant.items() if k != "label"}), rpo="5 min"
+    )
+
+    assert "use mariabackup · incremental · zstd, with a full backup every week" in wording.verdict(chosen)
+    assert "save no storage" in next(wording.unused_increments(chosen, chosen.winner))

@@ -30,7 +30,7 @@ def test_objectives_give_a_schedule_with_its_chart_and_its_scripts(
     assert "OnCalendar" in (tmp_path / "database-backup@backup.timer").read_text()
 
     enter(tab.lines["rto"], "2 s")
-    assert "The recovery time binds" in page.verdict.text()
+    assert "The recovery time is the obstacle" in page.verdict.text()
     assert not tab.save_button.isEnabled()
     enter(tab.lines["rto"], "soon")
     assert "is not a time" in tab.problem.text()

@@ -53,7 +53,7 @@ class ChunkFiles:
     def check(self, table: ManifestTable, name: str) -> None:
         """Raise ChunkedError unless the chunk is there, and has its recorded checksum."""
         if checksum(self._existing(table, name)) != table.chunks[name][1]:
-            raise ChunkedError(f"The chunk {name} of the table {table.name} is damaged.")
+            raise ChunkedError(f"The chunk {self.path(name).name} of the table {table.name} is damaged.")
 
     def count_rows(self, name: str) -> int:
         with self.plain(name) as path, Path(path).open("rb") as file:
@@ -79,7 +79,7 @@ class ChunkFiles:
 
     def _existing(self, table: ManifestTable, name: str) -> Path:
         if not (path := self.path(name)).is_file():
-            raise ChunkedError(f"The chunk {name} of the table {table.name} is missing.")
+            raise ChunkedError(f"The chunk {self.path(name).name} of the table {table.name} is missing.")
         return path
 
     @contextmanager

@@ -166,6 +166,7 @@ def print_advice(advice: Advice) -> None:
     """Print the decision, the reasons for it, the estimates for production, and the migration plan."""
     if has_objectives(run := advice.comparison.run) and not run.search and has_backups(run):
         print_schedule(Planner(advice.comparison))
+        print_warnings(advice.comparison)
         return
     _print_briefing(briefing(advice))
     if run.search:
@@ -202,6 +203,11 @@ def print_schedule(planner: Planner, names_command: bool = True) -> None:
         stdout.print(
             f"For its scripts and timers, run with the same facts: workbench schedule {run_id} -o FOLDER"
         )
+
+
+def print_warnings(comparison: Comparison) -> None:
+    for text in caveats(comparison):
+        stdout.print(f"Warning: {text}", style="dim")
 
 
 def _print_briefing(brief: Briefing) -> None:

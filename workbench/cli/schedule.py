@@ -7,7 +7,7 @@ import typer
 
 from workbench import api
 from workbench.cli.arguments import Production, Rpo, Rto, RunName, Variants, WorkspaceFolder, app, parse_facts
-from workbench.cli.output import EXIT_FAILED, print_schedule, print_written, stdout
+from workbench.cli.output import EXIT_FAILED, print_schedule, print_warnings, print_written, stdout
 from workbench.results.schedule.adoption import files_of, write_files
 
 
@@ -31,10 +31,12 @@ def schedule(
     facts = parse_facts(production, rpo, rto, stored.goal.production)
     planner = api.plan_schedule(api.compare(stored, variants=variants, production=facts))
     print_schedule(planner, names_command=not output)
+    print_warnings(planner.comparison)
     if not planner.winner:
         raise typer.Exit(EXIT_FAILED)
     if output:
         for file in write_files(planner.winner, output):
             print_written(file)
-        if files := files_of(planner.winner):
-            stdout.print(*(f"{number}. {step}" for number, step in enumerate(files.steps, 1)), sep="\n")
+        files = files_of(planner.winner)
+        for text, command in files.steps if files else ():
+            stdout.print(f"{text}\n     {command}".rstrip())

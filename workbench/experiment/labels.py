@@ -8,6 +8,7 @@ from workbench.databases.servers.settings import format_setting
 from workbench.experiment.axes import AXES, BACKUP_AXES, FILESYSTEM_AXES, SHARED_AXES, STORAGE_AXES
 from workbench.model.variant import RESTORE_SETTINGS, SETTINGS, STEP, TABLE, Variant, without_tables
 from workbench.options.backups import STRATEGIES
+from workbench.options.backups.axes import OF_CHAINS, OF_REPOSITORIES
 from workbench.options.storage.by_table import storage_title, tables_by_storage
 from workbench.steps import step_keys
 
@@ -44,6 +45,12 @@ def label_all(variants: list[Variant]) -> list[str]:
             numbered = f"{label} ({seen[label]})"
         distinct.append(numbered)
     return distinct
+
+
+def strategy_label(variant: Variant) -> str:
+    """Return a label that names only the variant's backup strategy, its codec and its repository."""
+    named = {"backup", "backup_codec", *(axis.name for axis in (*OF_CHAINS, *OF_REPOSITORIES))}
+    return _label(variant, named, short_folders=True)
 
 
 def _labels_from_axes(variants: list[Variant]) -> list[str]:

@@ -12,9 +12,9 @@ _SECONDS_PER_UNIT = {
     for names, seconds in {
         "us µs μs": 1e-6,
         "ms": 1e-3,
-        "s sec second seconds": 1,
-        "m min minute minutes": 60,
-        "h hr hour hours": 3600,
+        "s sec secs second seconds": 1,
+        "m min mins minute minutes": 60,
+        "h hr hrs hour hours": 3600,
         "d day days": 86_400,
         "w week weeks": 7 * 86_400,
     }.items()

@@ -111,7 +111,9 @@ class MySQLDialect(Dialect):
     def drop_and_locate(self, instance: Instance, table: Table) -> str:
         file, size, *_ = instance.query("SHOW BINARY LOGS")[-1]
         instance.query(f"SET foreign_key_checks = 0; DROP TABLE {self.name(table)}")
-        return f"{file}:{size}"
+        # MariaDB may have written a checkpoint event meanwhile.
+        events = instance.query(f"SHOW BINLOG EVENTS IN {string(file)} FROM {size}")
+        return next(f"{file}:{position}" for _, position, kind, *_ in events if "Gtid" in kind)
 
     def contents(self, instance: Instance, dataset: Dataset) -> Contents:
         return mysql_contents(instance, dataset.databases)

@@ -92,17 +92,24 @@ class Repository:
         remote = self._rclone("log")
         return replace(
             {"folder": self._archives, "restic": self._restic, "borg": self._borg}[self.kind](),
-            store_log=join_lines(remote, 'rclone move --no-traverse --include="*.zst" "$ARCHIVE" "$remote"'),
+            store_log=join_lines(
+                remote,
+                'rclone move --no-traverse --include="*.zst" "$ARCHIVE" "$remote"',
+                '[[ ! -e $ARCHIVE/next ]] || rclone copyto "$ARCHIVE/next" "$remote/next"',
+            ),
             fetch_log=join_lines(
                 remote,
+                'rclone copy --ignore-existing --include=/next --include="*.history.zst" '
+                '"$remote" "$ARCHIVE"',
                 'age=(); [[ -z ${1-} ]] || age=(--max-age="$(( $(date +%s) - $(date -d "$1" +%s) + 60 ))s")',
-                'rclone copy --transfers=8 --use-server-modtime "${age[@]}" "$remote" "$ARCHIVE"',
-                '[[ -z ${1-} ]] || rclone copy --include="*.history.zst" "$remote" "$ARCHIVE"',
+                'rclone copy --transfers=8 --use-server-modtime --exclude=/next "${age[@]}" '
+                '"$remote" "$ARCHIVE"',
             ),
             remove_log=join_lines(
                 remote,
                 'before=$(date -d "${1:?give a time}" +%s); age=$(( $(date +%s) - before + 60 ))s',
-                'rclone delete --use-server-modtime --min-age="$age" --exclude="*.history.zst" "$remote"',
+                'rclone delete --use-server-modtime --min-age="$age" \\',
+                '  --exclude=/next --exclude="*.history.zst" "$remote"',
             ),
         )
 
@@ -110,9 +117,9 @@ class Repository:
         """Return the commands that set $remote to rclone's name for a folder of the repository."""
         on_s3 = join_lines(
             "# The keys come from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or from the machine's role.",
-            'export RCLONE_S3_PROVIDER=Other RCLONE_S3_ENV_AUTH=true RCLONE_S3_ENDPOINT="$S3_ENDPOINT"',
+            'export RCLONE_S3_PROVIDER=Other RCLONE_S3_ENDPOINT="$S3_ENDPOINT"',
             'export RCLONE_S3_NO_CHECK_BUCKET=true RCLONE_S3_REGION="${AWS_DEFAULT_REGION-}"',
-            f"remote=:s3:$BUCKET/{folder}",
+            f"remote=:s3,env_auth:$BUCKET/{folder}",
         )
         encrypted = join_lines(
             _set_secret("RCLONE_CRYPT_PASSWORD", 'rclone obscure - < "$PASSWORD_FILE"'),

@@ -16,12 +16,12 @@ _SET_BY_SCHEDULE = ("BACKUP", "WORK", "ARCHIVE")
 _STAGING = "a folder for the current cycle's backups and the newest logs, which the schedule owns"
 
 _START = """\
-set -euo pipefail
+set -euo pipefail; umask 077
 here=$(dirname "$(realpath "$0")")
 set -a; . "$here/backup.env"; set +a
-tool() { bash "$here/backup.sh" "$@"; }
+tool() { bash "$here/backup.sh" "$@" 9>&-; }  # a server that it starts must not hold the lock
 fail() { echo "$1" >&2; exit 1; }
-lock() { exec 9> "$state/$1.lock"; flock -n 9 || fail "The last run has not ended."; }"""
+lock() { exec 9> "$state/$1.lock"; flock -w "${2:-0}" 9 || fail "Another run of $1 has not ended."; }"""
 _NAMES = """\
 # A backup's name holds its end, its kind and its start, in UTC: 20250301T021500Z-full-20250301T020000Z.
 stamp() { date -u -d "$1" +%Y%m%dT%H%M%SZ; }
@@ -32,7 +32,7 @@ read_names() {
 }"""
 _BACKUP = """\
 do_backup() {
-  lock backup; read_names
+  lock backup; before_backup; read_names
   local taken=0 name newest= kind=full began
   for name in "${names[@]}"; do [[ $name == *-full-* ]] && taken=0 || taken=$((taken + 1)); newest=$name; done
   # An increment can only follow a backup that was both taken here and stored.
@@ -59,9 +59,11 @@ expire() {{
 _RECOVER = """\
 do_recover() {{
   local target=${{1:?give a time, or the word latest}} before=99999999 name needed=()
+  lock backup
   [[ $target != [0-9][0-9][0-9][0-9]-* ]] || before=$(stamp "$target")
   [[ -z ${{2-}} ]] || before=$(stamp "$2")
-  {check_target}
+  [[ $target == latest || $before != 99999999 ]] \\
+    || fail "{wanted}"
   read_names
   for name in "${{names[@]}}"; do
     [[ ! ${{name%%-*}} > $before ]] || break
@@ -72,6 +74,7 @@ do_recover() {{
   for name in "${{needed[@]}}"; do echo "Fetching $name" >&2; tool fetch "$name"; done
 {recover}
   rm -rf "$BACKUP" "$state/newest"
+  echo "{done}" >&2
 }}"""
 _WITH_OWN_REPOSITORY = """\
 do_backup() {{
@@ -110,21 +113,24 @@ class ScheduleFiles:
         }
 
     @property
-    def steps(self) -> list[str]:
-        """The sentences that tell how to adopt the files."""
+    def steps(self) -> list[tuple[str, str]]:
+        """The steps that adopt the files, each as a numbered sentence with its command, if it has one."""
         jobs = ("backup", "archive-log") if self.log_interval_seconds else ("backup",)
         timers = " ".join(f"{_UNIT}@{job}.timer" for job in jobs)
-        programs = join_lines(*self._programs).replace("\n", " and ")
-        return [
+        first_backup = "bash schedule.sh setup && bash schedule.sh backup"
+        steps = {
             f"Put schedule.sh, backup.sh and backup.env into {FOLDER}, and fill in backup.env. Only the user "
-            f"{self._user} may read that file. Put the other files into /etc/systemd/system.",
-            *([f"Install {programs} on the server."] if programs else []),
-            "Add what `bash backup.sh settings` prints to the server's configuration, "
-            "and restart the server.",
-            f"As the user {self._user}, run `bash schedule.sh setup` and then `bash schedule.sh backup`.",
-            f"Run `systemctl enable --now {timers}`, and let your monitoring watch those units for failures.",
-            "Rehearse `bash schedule.sh recover latest` on another machine, with a copy of the repository.",
-        ]
+            f"{self._user} may read that file. Put the other files into /etc/systemd/system.": "",
+            **({f"Install {' and '.join(self._programs)} on the server.": ""} if self._programs else {}),
+            "If this prints settings that the server lacks, "
+            "add them and restart it.": "bash backup.sh settings",
+            f"As the user {self._user}, take the first backup.": first_backup,
+            "Start the timers, "
+            "and let your monitoring watch their units.": f"systemctl enable --now {timers}",
+            "Rehearse a recovery on another machine, "
+            "with a copy of the repository.": "bash schedule.sh recover latest",
+        }
+        return [(f"{number}. {text}", command) for number, (text, command) in enumerate(steps.items(), 1)]
 
     @property
     def _repository(self) -> Repository:
@@ -139,6 +145,10 @@ class ScheduleFiles:
     @property
     def _has_own_repository(self) -> bool:
         return bool(STRATEGIES[str(self.variant["backup"])].own_log_folder)
+
+    @property
+    def _has_binary_log(self) -> bool:
+        return bool(self.log_interval_seconds) and self._user == "mysql"
 
     @property
     def _user(self) -> str:
@@ -162,35 +172,66 @@ class ScheduleFiles:
                 "tool create-repository",
                 *(["tool prepare-log"] if has_log and self._user == "postgres" else []),
             ]
-            jobs = [_NAMES, _BACKUP, _EXPIRE.format(remove_log=self._log_expiry()), self._recovery()]
+            jobs = [
+                _NAMES,
+                self._before_backup(),
+                _BACKUP,
+                _EXPIRE.format(remove_log=self._log_expiry()),
+                self._recovery(),
+            ]
         if has_log:
-            jobs.append(
-                f"do_archive-log() {{ lock log; tool archive-log;{'' if is_plain else ' tool store-log;'} }}"
-            )
+            jobs.append(self._log_archiving())
         words = "setup|backup|archive-log|recover" if has_log else "setup|backup|recover"
         heading = join_lines(
             "#!/usr/bin/env bash",
             f"# {self.summary}",
-            "# setup runs once. The timers run the other words, except recover.",
-            "# recover TARGET needs the same empty server or folder as restore in backup.sh.",
-            "# TARGET is a time like '2025-03-01 14:30:00', or latest.",
-            "# It can also be a transaction, as for point-in-time in backup.sh, followed by its time."
+            f"# Run it as the user {self._user}. setup runs once. The timers run the other words, "
+            "except recover.",
+            "# Before recover: stop the timers. If the server still runs, "
+            "run archive-log and stop it. Then move"
+            if has_log
+            else "# Before recover: stop the timers and the server. Then move",
+            "# its data aside, and never delete it. recover needs what restore in backup.sh needs.",
+            "# recover TARGET takes a time like '2025-03-01 14:30:00', or the word latest.",
+            "# It also takes a transaction, as point-in-time in backup.sh does, followed by its time."
             if has_log and not self._has_own_repository
-            else "",
-            "# After a recovery of MySQL or MariaDB, begin a new repository, because the log begins anew."
-            if has_log and self._user == "mysql"
             else "",
             _START,
             f"increments={self.increments} "
             f"retention_seconds=${{RETENTION_SECONDS:-{self.retention_seconds}}}",
             ': "${REPOSITORY:?set it in backup.env}"' if is_plain else "",
             folders,
+            '[[ -d $state || ${1-} =~ ^(setup|recover)$ ]] || fail "$state is missing. Mount it, '
+            'or run setup."',
             'export WORK=$state/work XDG_CACHE_HOME=$state/cache; mkdir -p "$WORK"',
         )
         dispatch = (
             f'case ${{1-}} in\n  {words}) "do_$1" "${{@:2}}" ;;\n  *) fail "Usage: $0 {words}" ;;\nesac'
         )
         return "\n\n".join([heading, f"do_setup() {{ {'; '.join(setup)}; }}", *jobs, dispatch]) + "\n"
+
+    def _before_backup(self) -> str:
+        if not self._has_binary_log:
+            return "before_backup() { :; }"
+        return (
+            "# This fails if the server's log does not continue the archive, "
+            "which must then not be replayed\n"
+            "# on a new backup.\nbefore_backup() { (do_archive-log); }"
+        )
+
+    def _log_archiving(self) -> str:
+        is_stored = not self._repository.is_plain
+        return join_lines(
+            "do_archive-log() {",
+            "  lock log 60",
+            "  [[ -e $ARCHIVE/next ]] || tool fetch-log now || (( $? == 3 ))  # 3 means that "
+            "there is none yet"
+            if is_stored and self._has_binary_log
+            else "",
+            "  tool archive-log",
+            "  tool store-log" if is_stored else "",
+            "}",
+        )
 
     def _log_expiry(self) -> str:
         if not self.log_interval_seconds:
@@ -204,18 +245,14 @@ class ScheduleFiles:
 
     def _recovery(self) -> str:
         fetch_log = "" if self._repository.is_plain else '  tool fetch-log "$(start_of "${needed[-1]}")"'
+        wanted, recover, done = "Give a time, or the word latest.", "  tool restore", "The recovery is done."
         if self.log_interval_seconds:
-            check, recover = (
-                "# For a transaction without its time, the newest backup is taken.",
-                join_lines(fetch_log, '  tool point-in-time "$target"'),
-            )
-        else:
-            check = (
-                '[[ $target == latest || $before != 99999999 ]] || fail "Give a time, or the word latest."'
-            )
-            recover = "  tool restore"
+            wanted = "Give a time, the word latest, or a transaction followed by its time."
+            recover = join_lines(fetch_log, '  tool point-in-time "$target"')
+        if self._has_binary_log:
+            done += " The binary log begins anew, so set up a new repository before you start the timers."
         earlier = '"${needed[0]}"' if self.variant.get("differential") else '"${needed[@]}"'
-        return _RECOVER.format(check_target=check, earlier=earlier, recover=recover)
+        return _RECOVER.format(wanted=wanted, done=done, earlier=earlier, recover=recover)
 
     def _settings(self) -> str:
         needed = {

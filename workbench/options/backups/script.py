@@ -59,6 +59,7 @@ _REPOSITORY_HELP = """\
 _LOG_REPOSITORY_HELP = """\
 # store-log moves the archived logs there. fetch-log [TIME] brings back those since TIME, and remove-log TIME
 # removes those before it."""
+_RECOVERED = 'echo "The server is recovered up to $target. Check the data before clients connect." >&2'
 _EXPIRY_HELP = "# expire DAYS removes the backups and logs that a recovery within those days does not need."
 
 
@@ -87,7 +88,7 @@ def standalone_script(
         "increment": join_lines(commands.increment, SYNC_BACKUP) if commands.increment else "",
         "archive-log": log.archive if log else "",
         "restore": _restore(strategy, job, commands),
-        "point-in-time": _restore(strategy, job, commands, log) if log else "",
+        "point-in-time": join_lines(_restore(strategy, job, commands, log), _RECOVERED) if log else "",
     }
     actions = {name: body for name, body in actions.items() if body}
     order = ", ".join(name for name in actions if name != "point-in-time")
@@ -136,7 +137,10 @@ def _repository_actions(repository: Repository, has_log: bool) -> dict[str, str]
 def _log_settings(job: BackupJob) -> str:
     if job.server.family == "postgres":
         return "# Point-in-time recovery needs this too.\narchive_mode = 'ON'"
-    return "# Point-in-time recovery needs the binary log. If yours is off, add: log-bin=binlog"
+    return (
+        "# Point-in-time recovery needs the binary log. If yours is off, add: log-bin=binlog\n"
+        "# The server must not purge a log before it is archived, so keep its logs for some days."
+    )
 
 
 def _require_variables(body: str) -> str:
@@ -204,7 +208,7 @@ def _restore(
         'unfinished="The restore did not finish. Remove the partial data in $DATADIR before you retry."',
         commands.restore,
         log.before_start if log else "",
-        'chown -R --reference="$DATADIR" "$DATADIR"',
+        '(( EUID != 0 )) || chown -R --reference="$DATADIR" "$DATADIR"',
         'chmod o-rwx,g-w "$DATADIR"',
         "sync; unfinished=",
         "# UNSAFE beside a source that still runs: the copy has its identity, and its settings for",

@@ -34,7 +34,12 @@ def summary_blocks(planner: Planner) -> Iterator[Block]:
         yield Cards([], [list(map(TableCell, card)) for card in _cards(planner, schedule)])
         yield from map(
             Paragraph,
-            [*wording.remedies(planner), *wording.doubts(planner, schedule), wording.load(schedule)],
+            [
+                *wording.remedies(planner),
+                *wording.unused_increments(planner, schedule),
+                *wording.doubts(planner, schedule),
+                wording.load(schedule),
+            ],
         )
 
 
@@ -57,11 +62,12 @@ def adoption_blocks(planner: Planner) -> list[Block]:
         return []
     if not (files := files_of(planner.winner)):
         return section("How to adopt the schedule", Paragraph(NO_FILES))
-    command = f"workbench schedule {planner.comparison.run.id} -o FOLDER"
+    writing = f"workbench schedule {planner.comparison.run.id} -o FOLDER"
     return section(
         "How to adopt the schedule",
-        Paragraph(f"To get the scripts and timers, run `{command}` with the same objectives and facts."),
-        Bullets(files.steps),
+        Paragraph("This writes the scripts and timers. Give it the same objectives and facts."),
+        Code(writing),
+        *(block for text, command in files.steps for block in (Paragraph(text), Code(command))),
         *(Collapsible(name, [Code(text)]) for name, text in files.files().items()),
     )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from workbench.experiment.labels import strategy_label
 from workbench.model.link import Link
 from workbench.model.records import Run, SearchStage, Status, Trial
 from workbench.model.units import DAY, GIB, HOUR
@@ -16,7 +17,7 @@ from workbench.results.schedule.schedule import Activity, Schedule
 from workbench.results.schedule.strategy_model import Measurement, Scale, StrategyModel
 from workbench.results.search.outcome import Outcome
 from workbench.results.statistics.comparison import Comparison
-from workbench.results.statistics.variant_results import variant_colours
+from workbench.results.statistics.variant_results import VariantResult, variant_colours
 
 DEFAULT_RPO_SECONDS, DEFAULT_RETENTION_SECONDS, DEFAULT_CHANGE = DAY, 30 * DAY, 0.01
 MODEL_ERROR = 0.2
@@ -130,7 +131,10 @@ class Planner:
         run = self.comparison.run
         if not run.search:
             shown = (one for one in self.comparison.variants if "backup" in one.axes)
-            yield from ((one.label, one.colour, list(one.trials)) for one in shown)
+            yield from (
+                (_with_strategy(one, len(self.comparison.all_variants)), one.colour, list(one.trials))
+                for one in shown
+            )
             return
         chosen, by_label = Outcome(run).recommended.index, defaultdict(list)
         for trial in run.trials:
@@ -156,3 +160,13 @@ class Planner:
         if not self.projection.has_baseline_data(done[0]):
             return "It was measured on other data than the baseline."
         return None
+
+
+def _with_strategy(variant: VariantResult, variants: int) -> str:
+    """Return a variant's label with its strategy, which a label leaves out if all variants share it."""
+    strategy = STRATEGIES.get(str(variant.axes["backup"]))
+    if not strategy or "label" in variant.axes or (variants > 1 and strategy.title in variant.label):
+        return variant.label
+    return (
+        strategy_label(variant.axes) if variants == 1 else f"{variant.label} · {strategy_label(variant.axes)}"
+    )

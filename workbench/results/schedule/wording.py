@@ -10,7 +10,7 @@ from workbench.results.formatting import join_with_and, rough_bytes, rough_numbe
 from workbench.results.schedule.planner import MODEL_ERROR, Planner
 from workbench.results.schedule.schedule import Schedule
 
-_SHORT_SECONDS = 1
+_SHORT_SECONDS, _LARGE_FACTOR = 1, 100
 _FILLED_HOLES_RATIO = 1.1
 
 
@@ -59,7 +59,7 @@ def verdict(planner: Planner) -> str:
             f"To {objectives(planner)}, use {winner.model.label}, with {describe(winner)}. "
             "The worst recovery "
             f"takes about {rough_seconds(winner.recovery.total)}, and the backups take about "
-            f"{rough_bytes(winner.mean_bytes)}{f', or {cost} a month' if cost else ''}."
+            f"{rough_bytes(winner.mean_bytes)}{f' and cost about {cost} a month' if cost else ''}."
         )
     if nearest := planner.shown:
         return f"No measured schedule can {objectives(planner)}. {_obstacle(planner, nearest)}"
@@ -86,11 +86,15 @@ def shortfall(planner: Planner, schedule: Schedule) -> str:
 
 def _obstacle(planner: Planner, nearest: Schedule) -> str:
     if nearest.loss_seconds > planner.rpo_seconds:
-        return f"The recovery point binds: the least loss is about {rough_seconds(nearest.loss_seconds)}."
+        return (
+            "The recovery point is the obstacle: "
+            f"the least loss is about {rough_seconds(nearest.loss_seconds)}."
+        )
     parts = nearest.recovery._asdict()
     longest = max(parts, key=parts.__getitem__)
     return (
-        f"The recovery time binds: the fastest takes about {rough_seconds(nearest.recovery.total)}, of which "
+        "The recovery time is the obstacle: "
+        f"the fastest takes about {rough_seconds(nearest.recovery.total)}, of which "
         f"the {longest} takes {rough_seconds(parts[longest])}."
     )
 
@@ -148,12 +152,26 @@ def _round_up(value: float, unit: float | None = None) -> float:
 
 
 def doubts(planner: Planner, schedule: Schedule) -> Iterator[str]:
-    """Yield a warning if the recovery time rests on too short a measurement."""
-    seconds = schedule.model.least_growing_seconds
-    if seconds < _SHORT_SECONDS and planner.scale.factor > 1:
+    """Yield a warning if the recovery time rests on too small a measurement."""
+    seconds, factor = schedule.model.least_growing_seconds, planner.scale.factor
+    if factor > (1 if seconds < _SHORT_SECONDS else _LARGE_FACTOR):
         yield (
-            f"The recovery time is rough, because it multiplies a measured time of only "
-            f"{rough_seconds(seconds)}. Measure more rows or transactions before you promise it."
+            "The recovery time is rough. "
+            f"It is scaled to {rough_number(factor)} times the data from measured "
+            f"times as short as {rough_seconds(seconds)}. Measure more rows before you promise it."
+        )
+
+
+def unused_increments(planner: Planner, schedule: Schedule) -> Iterator[str]:
+    """Yield why a strategy that has increments is to take only full backups."""
+    if schedule.model.has_increments and not schedule.increments and planner.meets(schedule):
+        own = (one for one in planner.schedules if one.model is schedule.model and one.increments)
+        is_cheaper = any(
+            one.mean_bytes < schedule.mean_bytes and one.loss_seconds <= planner.rpo_seconds for one in own
+        )
+        yield (
+            "It takes no increments, "
+            f"because they would {'recover too slowly' if is_cheaper else 'save no storage'}."
         )
 
 
@@ -182,8 +200,9 @@ def assumptions(planner: Planner, schedule: Schedule) -> Iterator[str]:
         yield (
             f"Production has {rough_number(planner.scale.factor)} times the measured data, "
             "and does not grow. "
-            "Its machine is as fast as the measured one. A logical restore will be slower once the indexes "
-            "outgrow the memory, so rehearse a recovery at full size."
+            "Its machine is as fast as the measured one. "
+            "Data that outgrows the memory can be slower to restore "
+            "and to replay, so rehearse a recovery at full size."
         )
     else:
         yield "These figures are for the measured data. Give production's size to scale them."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from workbench.experiment.labels import label_all
+from workbench.experiment.labels import strategy_label
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.model.link import Link
 from workbench.model.variant import Variant
@@ -37,12 +37,8 @@ def recovery_variants(plan: PlannedVariant, production: Mapping[str, str]) -> It
         candidates.append({name: value for name, value in own.items() if name not in strategy.idle_axes(own)})
     of_family = [own for own in candidates if plan.server.family in STRATEGIES[str(own["backup"])].families]
     possible = [own for own in of_family if not for_recovery(plan, plan.variant | own, production).skipped]
-    # All have the same storage, so the labels name only what sets the strategies apart.
-    common: Variant = {"server": plan.variant["server"], "storage": plan.variant["storage"]}
-    chosen = possible[:_MOST_STRATEGIES] or of_family[-1:]
-    labels = label_all([common | own for own in chosen] + [common | {"backup": "custom"}])
-    for label, own in zip(labels, chosen, strict=False):
-        yield label, plan.variant | own
+    for own in possible[:_MOST_STRATEGIES] or of_family[-1:]:
+        yield strategy_label(plan.variant | own), plan.variant | own
 
 
 def for_recovery(plan: PlannedVariant, variant: Variant, production: Mapping[str, str]) -> PlannedVariant:
