@@ -228,3 +228,11 @@ def test_the_verdict_names_a_strategy_that_the_labels_leave_out_and_why_it_takes
 
     assert "use mariabackup · incremental · zstd, with a full backup every week" in wording.verdict(chosen)
     assert "save no storage" in next(wording.unused_increments(chosen, chosen.winner))
+
+
+def test_chains_are_ranked_by_their_whole_size_and_never_by_their_last_backup():
+    shared = {"replay": 0, "fetch": 1, "repository": "restic"}
+    run = run_of(backed_up("Large first", [900, 1, 1], **shared), backed_up("Small", [100, 5, 5], **shared))
+
+    assert workbench.advise(run).winner.label == "Small"
+    assert workbench.advise(workbench.compare(run, priority="backup_size")).winner is None

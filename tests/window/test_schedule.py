@@ -45,3 +45,12 @@ def test_a_search_takes_the_objectives(window):
     form = window.recommend.form
     form.objectives["rto"].setText("2 h")
     assert form.request.production == {"rto": "2 h"}
+
+
+def test_a_chain_and_a_repository_are_chosen_on_the_design_page(design, click):
+    click(design.backup.chips["backup"].chips["chunked"])
+    click(design.backup.chips["repository"].chips["restic"])
+    click(design.backup.chain["chain"].chips[7])
+
+    assert design.editor.experiment.steps["backup"].chain == 7
+    assert "restic" in design.editor.experiment.matrix["repository"]

@@ -22,7 +22,7 @@ from workbench.chunked.manifest import SESSION_SETTINGS, ChunkedError
 _MAX_PACKET_BYTES = 0xFFFFFF
 _NULL, _TWO_BYTE_LENGTH, _THREE_BYTE_LENGTH, _END, _ERROR = range(251, 256)
 _LENGTH_BYTES = {_TWO_BYTE_LENGTH: 3, _THREE_BYTE_LENGTH: 4, _END: 9}
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 96 << 10  # larger blocks are slower, as each gets new memory from the system
 _END_START = b"\5\0\0"  # how the nine bytes of a result's last packet begin
 _ERROR_START = re.compile(rb"\xff..#", re.DOTALL)
 _LAST_PACKET_BYTES = 600  # an error's message has at most 512

@@ -10,14 +10,18 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit
 from workbench.experiment.axes import BACKUP, BACKUP_AXES
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.matrix import strategies_in
-from workbench.model.variant import RESTORE_SETTINGS, Axis, Value
+from workbench.model.variant import RESTORE_SETTINGS, STEP, Axis, Value
 from workbench.options.backups import STRATEGIES
 from workbench.options.backups.axes import DISK
+from workbench.steps.backup import Backup
 from workbench_ui.design import toml_edits
 from workbench_ui.design.axes_form import SET_PER_GROUP_NOTE, AxesForm, SettingsEditor, combined_axis
 from workbench_ui.design.editor import ExperimentEditor
 from workbench_ui.widgets.basics import STRETCH, Button, as_widget, column, label, row, tooltip_html
+from workbench_ui.widgets.chips import Chips
 from workbench_ui.widgets.form_card import RemovableList
+
+_CHAIN_KEYS = ("chain", "changed", "changed_among")
 
 
 class BackupForm(AxesForm):
@@ -54,7 +58,11 @@ class BackupForm(AxesForm):
                 toml_edits.with_value(editor.text, ("step", "backup", "workload"), is_checked or None)
             )
         )
+        self.chain = {
+            key: Chips(Backup().options[key], partial(self._choose_for_step, key)) for key in _CHAIN_KEYS
+        }
         self._common_rows = {
+            **{Backup().options[key].title: chips for key, chips in self.chain.items()},
             DISK.title: as_widget(column(self._disks, row(self.disk_button, STRETCH), spacing=4)),
             "Restore settings": self.settings,
             "Workload": self.workload,
@@ -86,6 +94,11 @@ class BackupForm(AxesForm):
         self.workload.setChecked(
             "backup" in experiment.steps and bool(experiment.steps["backup"].get("workload"))
         )
+        for key, chips in self.chain.items() if "backup" in experiment.steps else ():
+            axis, own = f"{STEP}backup.{key}", experiment.steps["backup"].get(key)
+            in_groups = dict.fromkeys(value for group in experiment.groups for value in group.get(axis, ()))
+            chips.show_values(in_groups or experiment.matrix.get(axis, () if own is None else (own,)))
+            chips.lock(SET_PER_GROUP_NOTE if in_groups else "")
         self.settings.refresh()
         folders = list(experiment.matrix.get(DISK.name, ()))
         self._disks.show_entries(
@@ -104,6 +117,9 @@ class BackupForm(AxesForm):
         )
         self._contents[line] = as_widget(column(line, label(axis.help, "small", wrap=True), spacing=3))
         self.add_row(axis.title, self._contents[line])
+
+    def _choose_for_step(self, key: str, values: list[Value]) -> None:
+        self._editor.apply_if_valid(toml_edits.with_step_choices(self._editor.text, "backup", key, values))
 
     def _add_disk(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Choose a folder on the backup disk"):

@@ -12,7 +12,7 @@ from workbench.model.variant import Variant
 from workbench.results.formatting import format_unmarked
 from workbench.results.statistics.pairing import Measurement
 from workbench.steps import workloads_of
-from workbench.steps.backup import BACKUP_SIZE, BACKUP_TIME, BackupResult, restore_of
+from workbench.steps.backup import ADDED_SIZE, BACKUP_SIZE, BACKUP_TIME, BackupResult, restore_of
 from workbench.steps.restore import RESTART_TIME
 
 # Okabe and Ito's palette, followed by colours from Paul Tol's. They can be told apart with any kind of colour
@@ -196,8 +196,15 @@ class VariantResult:
         is_backup = any(isinstance(trial.step(figure.step), BackupResult) for trial in self.trials)
         if is_backup and not any(restore_of(trial, figure.step) for trial in self.trials):
             return "Its backup was never restored, so it is not proven."
-        if figure.name in (BACKUP_SIZE.name, BACKUP_TIME.name) and self.axes.get("incremental"):
+        is_increment = self.axes.get("incremental") or self.axes.get("differential")
+        if figure.name in (BACKUP_SIZE.name, BACKUP_TIME.name) and is_increment:
             return "An incremental backup cannot be restored without its base."
+        if (
+            figure.name == BACKUP_SIZE.name
+            and "repository" in self.axes
+            and self.spread(ADDED_SIZE.for_step(figure.step))
+        ):
+            return "Its last backup shares its data with the earlier ones. Compare chain_size instead."
         return None
 
     @cached_property

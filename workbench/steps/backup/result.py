@@ -173,6 +173,20 @@ ADDED_SIZE = _figure(
     grows=True,
     scatter=0.05,
 )
+CHAIN_SIZE = _figure(
+    "chain_size",
+    "Whole chain",
+    "The storage that all backups of the chain take together.",
+    "backup",
+    BackupResult.reader(
+        lambda result: sum(link.added_bytes for link in result.chain) if result.chain[1:] else None
+    ),
+    BYTES,
+    optional=True,
+    grows=True,
+    scatter=0.02,
+    headline="Smallest chain",
+)
 OF_BACKUP = (
     BACKUP_SIZE,
     _figure(
@@ -187,19 +201,7 @@ OF_BACKUP = (
         scatter=0,
     ),
     ADDED_SIZE,
-    _figure(
-        "chain_size",
-        "Whole chain",
-        "The storage that all backups of the chain take together.",
-        "backup",
-        BackupResult.reader(
-            lambda result: sum(link.added_bytes for link in result.chain) if result.chain[1:] else None
-        ),
-        BYTES,
-        optional=True,
-        grows=True,
-        scatter=0.02,
-    ),
+    CHAIN_SIZE,
     BACKUP_RATIO,
     BACKUP_TIME,
     _figure(
