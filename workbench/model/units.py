@@ -16,7 +16,6 @@ _SECONDS_PER_UNIT = {
         "m min mins minute minutes": 60,
         "h hr hrs hour hours": 3600,
         "d day days": 86_400,
-        "w week weeks": 7 * 86_400,
     }.items()
     for name in names.split()
 }

@@ -61,6 +61,8 @@ class BackupForm(AxesForm):
         self.chain = {
             key: Chips(Backup().options[key], partial(self._choose_for_step, key)) for key in _CHAIN_KEYS
         }
+        for chips in self.chain.values():
+            chips.show_values(())
         self._common_rows = {
             **{Backup().options[key].title: chips for key, chips in self.chain.items()},
             DISK.title: as_widget(column(self._disks, row(self.disk_button, STRETCH), spacing=4)),

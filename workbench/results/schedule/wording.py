@@ -253,5 +253,9 @@ def _repository_assumptions(schedule: Schedule) -> Iterator[str]:
             "The repository is a folder. "
             "It must be on another machine's disk to survive the loss of this one."
         )
-    if repository.deduplicates and not schedule.model.deduplicates_fulls:
+    if schedule.model.deduplicates_fulls:
+        yield (
+            "A repository stores whole pieces of 1 to 2 MB, so a small sample overstates what a backup adds."
+        )
+    elif repository.deduplicates:
         yield "What two full backups share in the repository was not measured, so each is counted whole."
