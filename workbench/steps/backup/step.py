@@ -111,8 +111,9 @@ def _describe(context: TrialContext, options: BackupOptions, target: BackupTarge
         context.add_notes(f"For the backup: {warning}")
     if target.repository.deduplicates and target.job.compressor:
         context.add_notes(
-            "The backup is compressed before the repository sees it, so a small change makes most of a file "
-            'new. With backup_codec = "none", the repository compresses after it has deduplicated.'
+            "The backup is compressed before the repository sees it, so everything after the first changed "
+            'row of a file can look new. With backup_codec = "none", the repository compresses after it has '
+            "deduplicated."
         )
 
 
