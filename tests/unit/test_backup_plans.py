@@ -180,3 +180,10 @@ def test_a_recovery_or_repository_that_does_not_fit_is_skipped(plan, axes, words
 def test_a_report_leaves_a_repository_s_commands_as_they_are(kind, link):
     for script in astuple(Repository(kind, True, link).commands):
         assert redact_value(("trials", "script"), script) == script
+
+
+def test_an_image_shared_with_the_custom_strategy_is_not_taken_for_mydumper(plan):
+    run_plan = plan(
+        f'[matrix]\n{CUSTOM}backup_command = "save"\n[[variants]]\n[[variants]]\nbackup = "mydumper"'
+    )
+    assert [planned.variant.get("backup_image") for planned in run_plan.variants] == ["tools:1", None]

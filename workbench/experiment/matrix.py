@@ -37,10 +37,16 @@ def expand(experiment: Experiment) -> list[Variant]:
         )
     has_backup = "backup" in experiment.kinds
     used_anywhere = set[str]().union(*(option_axes(axis_values, has_backup) for axis_values in merged))
+    custom_images = {
+        image
+        for axis_values in merged
+        if "custom" in strategies_in(axis_values)
+        for image in axis_values.get("backup_image", ())
+    }
     variants: dict[str, Variant] = {}
     for group, axis_values in zip(experiment.groups, merged, strict=True):
         meant_for_others = option_axes(axis_values, has_backup) | (used_anywhere - group.keys())
-        for variant in _expand_group(axis_values, meant_for_others, has_backup):
+        for variant in _expand_group(axis_values, meant_for_others, has_backup, custom_images):
             variants.setdefault(repr(sorted(variant.items())), variant)
     for variant in variants.values():
         if "image" not in variant and (name := variant["server"]) not in SERVERS:
@@ -92,8 +98,13 @@ def option_axes(axis_values: AxisValues, has_backup: bool) -> set[str]:
     return {axis.name for option in options for axis in option.axes}
 
 
-def _expand_group(axis_values: AxisValues, droppable: set[str], has_backup: bool) -> Iterator[Variant]:
-    """Yield one variant for each combination of a group's values."""
+def _expand_group(
+    axis_values: AxisValues, droppable: set[str], has_backup: bool, custom_images: set[Value]
+) -> Iterator[Variant]:
+    """Yield one variant for each combination of a group's values.
+
+    An image that the `custom` strategy uses holds the user's own tools, so `mydumper` does not run in it.
+    """
     names = [name for name in AXES if name in axis_values] + [name for name in axis_values if "." in name]
     for values in product(*(axis_values[name] for name in names)):
         given = dict(zip(names, values, strict=True))
@@ -107,6 +118,8 @@ def _expand_group(axis_values: AxisValues, droppable: set[str], has_backup: bool
         if has_backup:
             strategy = STRATEGIES[str(strategies_in(single)[0])]
             variant |= {"backup": strategy.name, **strategy.defaults, **given}
+            if strategy.name == "mydumper" and given.get("backup_image") in custom_images:
+                del variant["backup_image"]
             for name in strategy.idle_axes(variant):
                 variant.pop(name, None)
         for name in droppable.intersection(foreign_axes(variant)):
