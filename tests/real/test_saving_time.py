@@ -31,7 +31,8 @@ def test_a_server_is_initialised_once_and_measures_the_same_on_the_copy(run, run
         (original.data_bytes, original.log_bytes), rel=0.01
     )
     assert sum(copy.written_by.values()) == pytest.approx(sum(original.written_by.values()), rel=0.1)
-    assert left == [pytest.approx(first.seconds - first.preparing_seconds)]
+    # The estimate leaves out the moment that the second trial has had already.
+    assert left == [pytest.approx(first.seconds - first.preparing_seconds, abs=0.05)]
 
 
 @pytest.mark.parametrize("server", ["mariadb-11.8", "postgres-18"])
