@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -95,6 +96,6 @@ class ChunkFiles:
                     yield process.stdin
                 if process.returncode:
                     raise ChunkedError(f"{compressor.program} could not write {self.path(name).name}.")
-            if hasattr(os, "posix_fadvise"):  # the disk then writes this file while we read the next rows
+            if sys.platform == "linux":  # the disk then writes this file while we read the next rows
                 file.flush()
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
