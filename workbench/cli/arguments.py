@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from workbench.model.errors import BadInput
+from workbench.results.projection.production import OBJECTIVES
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -80,7 +81,7 @@ def parse_facts(
     typed, kept = parse_pairs("--production", texts), dict(stored or {})
     if twice := objectives.keys() & typed.keys():
         raise BadInput(f"{min(twice)} is given twice. Give it once.")
-    if not objectives and kept.keys().isdisjoint(("rpo", "rto")):
+    if not objectives and kept.keys().isdisjoint(OBJECTIVES):
         return typed
     for either in (("size", "rows"), ("transactions", "log")):
         kept = {

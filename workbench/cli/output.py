@@ -23,12 +23,13 @@ from workbench.results.advice.caveats import caveats, further_caveats, unfinishe
 from workbench.results.advice.disk_warnings import disk_readings, disk_warnings
 from workbench.results.advice.precision import describe_precision
 from workbench.results.advice.verdict import explain_decision, nearest_miss
+from workbench.results.projection.production import OBJECTIVES
 from workbench.results.reports import schedule_blocks
 from workbench.results.reports.choice_tables import estimate_cell, ruled_out_candidates
 from workbench.results.reports.migration_plan import migration_text
 from workbench.results.reports.search_tables import search_sections
 from workbench.results.schedule import wording
-from workbench.results.schedule.planner import Planner, has_backups, has_objectives
+from workbench.results.schedule.planner import Planner, has_objectives, is_about_schedule
 from workbench.results.search.outcome import Outcome
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.significance import Difference
@@ -57,7 +58,7 @@ def print_plan(plan: Plan) -> None:
         stdout.print(
             f"It looks for the best {experiment.search.priority} for up to {format_duration(seconds)}."
         )
-        if dict(experiment.search.production).keys() & {"rpo", "rto"}:
+        if dict(experiment.search.production).keys() & OBJECTIVES:
             stdout.print("It then backs that plan up and recovers it, which takes a few more minutes.")
     elif experiment.precision and (seconds := experiment.measuring_budget_seconds):
         stdout.print(
@@ -164,7 +165,7 @@ def print_results(comparison: Comparison) -> None:
 
 def print_advice(advice: Advice) -> None:
     """Print the decision, the reasons for it, the estimates for production, and the migration plan."""
-    if has_objectives(run := advice.comparison.run) and not run.search and has_backups(run):
+    if is_about_schedule(run := advice.comparison.run):
         print_schedule(Planner(advice.comparison))
         print_warnings(advice.comparison)
         return

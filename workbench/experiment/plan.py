@@ -171,8 +171,8 @@ def make_plan(experiment: Experiment, runtime: Runtime | None, workspace: Worksp
     if experiment.search:
         _check_search(experiment, variants)
     labelled = list(zip(label_all(variants), variants, strict=True))
-    given = {name for choices in (experiment.matrix, *experiment.groups) for name in choices}
     listed = (experiment.matrix, *experiment.groups)
+    given = {name for choices in listed for name in choices}
     # Some axes are left out of a variant when they have their default, which is no mistake.
     given -= {
         axis.name

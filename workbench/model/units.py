@@ -14,8 +14,8 @@ _SECONDS_PER_UNIT = {
         "ms": 1e-3,
         "s sec secs second seconds": 1,
         "m min mins minute minutes": 60,
-        "h hr hrs hour hours": 3600,
-        "d day days": 86_400,
+        "h hr hrs hour hours": HOUR,
+        "d day days": DAY,
     }.items()
     for name in names.split()
 }

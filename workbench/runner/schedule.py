@@ -100,10 +100,7 @@ class Schedule:
             if not isinstance(variant, int):
                 plan = with_added_variant(plan, variant | {"label": f"Plan {plan.added_variants + 1}"})
             index = variant if isinstance(variant, int) else len(plan.variants) - 1
-            repeat = 1 + sum(
-                trial.variant_index == index and trial.stage is not SearchStage.RECOVERY
-                for trial in run.trials
-            )
+            repeat = 1 + sum(trial.variant_index == index for trial in run.compared_trials)
             self._add(plan, index, repeat, {}, stage=stage, round=round)
 
     def add_recovery(self, index: int, label: str, variant: Variant, round: int) -> None:

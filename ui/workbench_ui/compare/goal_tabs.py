@@ -13,6 +13,7 @@ from workbench.results.projection.table_sizes import tables_of_variant
 from workbench.results.reports import choice_tables, first_page
 from workbench.results.reports.blocks import Paragraph, section
 from workbench.steps.load import SIZE_IN_USE
+from workbench_ui.compare.fact_lines import FactLines
 from workbench_ui.compare.view_state import ViewState
 from workbench_ui.widgets.basics import (
     STRETCH,
@@ -168,15 +169,10 @@ class EstimatesTab(_GoalTab):
             "Your production",
             "Enter production's size, or how much it writes a day, to see estimates.",
         )
-        self.lines: dict[str, QLineEdit] = {}
-        self._shown_facts: object = None
+        self.lines = FactLines(PRODUCTION, self._store_facts)
         self._form.setFixedWidth(_FACTS_FORM_WIDTH)
         for key, fact in PRODUCTION.items():
-            line = self.lines[key] = QLineEdit(placeholderText=f"Like {fact.example}")
-            line.setAccessibleName(f"{fact.title}, {fact.unit}")
-            line.setToolTip(tooltip_html(fact.help))
-            line.editingFinished.connect(self._store_facts)
-            self._form.add_row(fact.title, row(line, _unit_label(fact.unit)))
+            self._form.add_row(fact.title, row(self.lines[key], _unit_label(fact.unit)))
         self.table = Dropdown("Table", "A table whose size in production you know.", lambda: None, 10)
         self.table_size = QLineEdit(placeholderText="300 GB")
         self.table_sizes = RemovableList()
@@ -199,10 +195,7 @@ class EstimatesTab(_GoalTab):
 
     def refresh(self) -> None:
         run = self._view_state.comparison.run
-        if self._shown_facts != (run.id, run.goal.production):  # a run in progress must not undo the typing
-            self._shown_facts = run.id, run.goal.production
-            for key, line in self.lines.items():
-                line.setText(run.goal.production.get(key, ""))
+        self.lines.show_facts_of(run)
         self.recall_button.setVisible(
             bool(self._view_state.preferences.production) and not run.goal.production
         )
@@ -225,9 +218,8 @@ class EstimatesTab(_GoalTab):
         return {key: text for key, text in facts.items() if key not in PRODUCTION}
 
     def _store_facts(self, table_facts: dict[str, str] | None = None) -> bool:
-        facts = {key: text for key, line in self.lines.items() if (text := line.text().strip())}
         return self._change_goal(
-            production=facts | (self._table_facts if table_facts is None else table_facts)
+            production=self.lines.typed | (self._table_facts if table_facts is None else table_facts)
         )
 
     def _use_last_facts(self) -> None:

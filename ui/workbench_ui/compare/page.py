@@ -12,7 +12,7 @@ from workbench.model.records import Run
 from workbench.results.advice.caveats import caveats
 from workbench.results.charts.slides import slides
 from workbench.results.reports.blocks import Bullets
-from workbench.results.schedule.planner import Planner, has_backups, has_objectives
+from workbench.results.schedule.planner import Planner, has_backups, is_about_schedule
 from workbench.results.schedule.wording import verdict
 from workbench.results.statistics.comparison import Comparison
 from workbench.runner import why_not_resume
@@ -172,7 +172,7 @@ class ComparePage(QWidget):
 
     def _decision(self) -> str:
         advice, run = self.view_state.advice, self.view_state.comparison.run
-        if has_objectives(run) and has_backups(run) and not run.search:
+        if is_about_schedule(run):
             return verdict(Planner(advice.comparison))
         return advice.recommendation.sentence
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QTabWidget, QWidget
+from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
 
 from workbench.model.errors import BadInput
 from workbench.results.charts.canvas import placeholder_chart
@@ -11,8 +11,9 @@ from workbench.results.projection.production import FACTS
 from workbench.results.reports import schedule_blocks
 from workbench.results.reports.blocks import Collapsible, Paragraph
 from workbench.results.schedule.adoption import write_files
-from workbench.results.schedule.planner import Planner, has_objectives
+from workbench.results.schedule.planner import Planner, is_about_schedule
 from workbench.results.schedule.wording import verdict
+from workbench_ui.compare.fact_lines import FactLines
 from workbench_ui.compare.view_state import ViewState
 from workbench_ui.widgets.basics import (
     STRETCH,
@@ -22,7 +23,6 @@ from workbench_ui.widgets.basics import (
     column,
     row,
     scroll_area,
-    tooltip_html,
     with_stretch,
 )
 from workbench_ui.widgets.chart_view import ChartView
@@ -50,18 +50,12 @@ class ScheduleTab(QWidget):
     def __init__(self, view_state: ViewState) -> None:
         super().__init__()
         self._view_state = view_state
-        self._shown_facts: object = None
-        self.problem, self.lines = Notice(), dict[str, QLineEdit]()
+        self.problem, self.lines = Notice(), FactLines(_KEYS, self._store_facts)
         form = FormCard("Your recovery", _TITLE_WIDTH)
         form.setProperty("role", "")
         form.body.setContentsMargins(0, 0, 8, 0)
-        for key in _KEYS:
-            fact = FACTS[key]
-            line = self.lines[key] = QLineEdit(placeholderText=f"Like {fact.example}")
-            line.setAccessibleName(f"{fact.title}, {fact.unit}")
-            line.setToolTip(tooltip_html(fact.help))
-            line.editingFinished.connect(self._store_facts)
-            form.add_row(fact.title, line)
+        for key, line in self.lines.items():
+            form.add_row(FACTS[key].title, line)
         self.save_button = Button(
             "Save the scripts…",
             "Write the schedule's scripts and timers into a folder.",
@@ -84,15 +78,11 @@ class ScheduleTab(QWidget):
 
     def refresh(self) -> None:
         run = self._view_state.comparison.run
-        if self._shown_facts != (run.id, run.goal.production):  # a run in progress must not undo the typing
-            self._shown_facts = run.id, run.goal.production
-            for key, line in self.lines.items():
-                line.setText(run.goal.production.get(key, ""))
+        self.lines.show_facts_of(run)
         planner = Planner(self._view_state.comparison)
-        is_in_heading = has_objectives(run) and not run.search
         self.document.show_blocks(
             [
-                *([] if is_in_heading else [Paragraph(verdict(planner))]),
+                *([] if is_about_schedule(run) else [Paragraph(verdict(planner))]),
                 *schedule_blocks.summary_blocks(planner),
                 *schedule_blocks.detail_blocks(planner),
             ]
@@ -110,9 +100,8 @@ class ScheduleTab(QWidget):
             for key, text in self._view_state.comparison.run.goal.production.items()
             if key not in _KEYS
         }
-        typed = {key: text for key, line in self.lines.items() if (text := line.text().strip())}
         try:
-            self._view_state.change_goal(production=facts | typed)
+            self._view_state.change_goal(production=facts | self.lines.typed)
             self.problem.show_text("")
         except BadInput as error:
             self.problem.show_text(str(error))

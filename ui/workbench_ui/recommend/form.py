@@ -11,7 +11,7 @@ from workbench.datasets.inputs.data_files import unpacked_name
 from workbench.experiment.experiment import MAY_CHANGE
 from workbench.experiment.search_request import DEFAULT_LIMITS, SearchRequest
 from workbench.options.filesystems.disk_profiles import DISK_PROFILE, PROFILES
-from workbench.results.projection.production import FACTS
+from workbench.results.projection.production import FACTS, OBJECTIVES
 from workbench_ui.widgets.basics import (
     STRETCH,
     Button,
@@ -106,7 +106,7 @@ class RecommendForm(QWidget):
                 f"Optional, such as {FACTS[key].example}",
                 f"{FACTS[key].help} {_SCHEDULE_HELP}",
             )
-            for key in ("rpo", "rto")
+            for key in OBJECTIVES
         }
         self.cache = _field(
             "Memory for the cache",

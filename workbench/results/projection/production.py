@@ -197,6 +197,8 @@ RECOVERY = {
 }
 """The objectives of a backup schedule, and the facts that only a schedule needs."""
 FACTS = PRODUCTION | RECOVERY
+OBJECTIVES = ("rpo", "rto")
+"""The facts with which the user asks for a backup schedule."""
 
 
 class Production:

@@ -14,7 +14,7 @@ from workbench.steps.load import LOAD_TIME, SIZE, SIZE_IN_USE
 from workbench.steps.restore import DOWNTIME, RESTORE_TIME, RESTORED_SIZE, RestoreResult
 
 _FIXED_PHASES = ("shutdown", "start")
-_FILLED_HOLES_RATIO = 1.1  # if the restored files are this much larger, the backup has filled their holes
+FILLED_HOLES_RATIO = 1.1  # if the restored files are this much larger, the backup has filled their holes
 
 
 @dataclass(frozen=True)
@@ -103,4 +103,4 @@ def is_plain_copy(trial: Trial) -> bool:
     is_compressed = any(variant.get(axis, "none") != "none" for axis in ("backup_codec", "fs_codec"))
     is_compressed = is_compressed or "repository" in variant
     is_known = variant.get("backup") != "custom"
-    return is_physical(trial) and is_known and not is_compressed and restored < _FILLED_HOLES_RATIO * size
+    return is_physical(trial) and is_known and not is_compressed and restored < FILLED_HOLES_RATIO * size

@@ -37,7 +37,7 @@ from workbench.results.reports.query_tables import query_blocks
 from workbench.results.reports.search_tables import search_sections
 from workbench.results.reports.sizes_by_table import sizes_by_table_blocks
 from workbench.results.schedule import wording
-from workbench.results.schedule.planner import Planner, has_backups, has_objectives
+from workbench.results.schedule.planner import Planner, has_objectives, is_about_schedule
 from workbench.results.search.outcome import Outcome
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.variant_results import VariantResult
@@ -49,7 +49,7 @@ def report_blocks(comparison: Comparison) -> Iterator[Block]:
     if run.has_figures:
         advice, warnings = Advice(comparison), further_caveats(comparison)
         planner = Planner(comparison) if has_objectives(run) else None
-        if planner and has_backups(run) and not run.search:  # the schedule is this run's decision
+        if planner and is_about_schedule(run):
             yield Page([*_heading(comparison), *_schedule_page(planner)])
             yield from _schedule_details(planner)
             yield from section("Before you decide", Bullets(warnings))

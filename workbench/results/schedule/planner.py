@@ -13,6 +13,7 @@ from workbench.model.units import DAY, GIB, HOUR
 from workbench.options.backups import STRATEGIES
 from workbench.options.backups.repositories import Repository
 from workbench.results.projection.estimates import Projection
+from workbench.results.projection.production import OBJECTIVES
 from workbench.results.schedule.schedule import Activity, Schedule
 from workbench.results.schedule.strategy_model import Measurement, Scale, StrategyModel
 from workbench.results.search.outcome import Outcome
@@ -30,11 +31,16 @@ _LOG_INTERVALS = (10, 15, 20, 30, *(60 * minutes for minutes in (1, 2, 3, 4, 5, 
 
 def has_objectives(run: Run) -> bool:
     """Return whether the user has asked for a schedule."""
-    return not run.goal.production.keys().isdisjoint(("rpo", "rto"))
+    return not run.goal.production.keys().isdisjoint(OBJECTIVES)
 
 
 def has_backups(run: Run) -> bool:
     return bool(run.steps_of("backup")) or any(trial.stage is SearchStage.RECOVERY for trial in run.trials)
+
+
+def is_about_schedule(run: Run) -> bool:
+    """Return whether the run's decision is a backup schedule. A search's decision is its plan."""
+    return has_objectives(run) and has_backups(run) and not run.search
 
 
 class Planner:

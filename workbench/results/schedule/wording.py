@@ -7,11 +7,11 @@ from workbench.model.figure import SHARE
 from workbench.model.link import Link
 from workbench.model.units import DAY, HOUR, format_bytes, format_duration
 from workbench.results.formatting import join_with_and, rough_bytes, rough_number, rough_seconds
+from workbench.results.projection.scaling import FILLED_HOLES_RATIO
 from workbench.results.schedule.planner import MODEL_ERROR, Planner
 from workbench.results.schedule.schedule import Schedule
 
 _SHORT_SECONDS, _LARGE_FACTOR = 1, 100
-_FILLED_HOLES_RATIO = 1.1
 
 
 def period(seconds: float) -> str:
@@ -184,7 +184,7 @@ def load(schedule: Schedule) -> str:
         f"{rough_seconds(schedule.daily_cpu_seconds * 7)} of processor time in it."
     ]
     if beside := backup and backup.disturbance:
-        loss = 1 - beside.per_second_during / beside.per_second_before
+        loss = beside.throughput_loss
         sentences.append(f"The measured workload lost {max(loss, 0):.0%} of its throughput during a backup.")
     else:
         sentences.append(
@@ -221,7 +221,7 @@ def assumptions(planner: Planner, schedule: Schedule) -> Iterator[str]:
         )
     elif not model.first.replay:
         yield "No replay of the log was measured, so a recovery can only go back to a backup."
-    if model.restored_bytes > _FILLED_HOLES_RATIO * model.source_bytes > 0:
+    if model.restored_bytes > FILLED_HOLES_RATIO * model.source_bytes > 0:
         yield (
             f"The restored tables take about {rough_bytes(model.restored_bytes)}, against "
             f"{rough_bytes(model.source_bytes)} before, "

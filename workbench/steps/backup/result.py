@@ -39,6 +39,10 @@ class Disturbance:
     """It is None where the server was stopped."""
     longest_stall_seconds: float
 
+    @property
+    def throughput_loss(self) -> float:
+        return 1 - self.per_second_during / self.per_second_before
+
 
 @dataclass(frozen=True)
 class BackupResult(StepResult):
@@ -127,8 +131,7 @@ def _cpu_seconds(result: StepResult) -> float | None:
 
 
 def _throughput_loss(result: BackupResult) -> float | None:
-    beside = result.disturbance
-    return 1 - beside.per_second_during / beside.per_second_before if beside else None
+    return result.disturbance.throughput_loss if result.disturbance else None
 
 
 _figure = partial(Figure, voided=_is_disproven)
