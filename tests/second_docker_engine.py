@@ -13,11 +13,11 @@ from workbench.runtimes.docker_engine import DockerEngine
 
 _ISOLATED = """
 mount -t tmpfs none /run && mkdir /run/engine && mount --bind "$1" /run/engine
-hostname "$2" && driver=$3 && shift 3
+hostname "$2" && driver=$3 && tcp=$4 && shift 4
 for hidden; do mount -t tmpfs none "$hidden"; done
 mount --bind /run/engine/var-tmp /var/tmp
 exec dockerd --config-file=/run/engine/daemon.json --host=unix:///run/engine/socket \\
-    --storage-driver="$driver" --data-root=/run/engine/root --bridge=none --iptables=false
+    --storage-driver="$driver" --data-root=/run/engine/root --bridge=none --iptables=false $tcp
 """
 
 
@@ -31,21 +31,28 @@ class SecondEngine:
         (folder / "daemon.json").write_text("{}")
         self._process = None
 
-    def start(self, machine=None):
-        """Start the engine. It has this machine's name by default, so that only its files differ."""
+    def start(self, machine=None, network_of=None, port=None):
+        """Start the engine. It has this machine's name by default, so that only its files differ.
+
+        With `network_of`, it joins that process's private network, and listens on `port` of its 127.0.0.1.
+        """
         self.kill()
         namespaces = [
-            "unshare",
+            *(
+                ["nsenter", f"--net=/proc/{network_of}/ns/net", "unshare"]
+                if network_of
+                else ["unshare", "--net"]
+            ),
             "--mount",
             "--pid",
             "--uts",
             "--ipc",
-            "--net",
             "--mount-proc",
             "--kill-child",
         ]
         hidden = sorted({CHECKOUT, Path.home(), Path("/dev/shm"), Path("/tmp")}, reverse=True)
-        arguments = [self.folder, machine or platform.node(), self._driver, *hidden]
+        tcp = f"--host=tcp://127.0.0.1:{port} --tls=false" if network_of else ""
+        arguments = [self.folder, machine or platform.node(), self._driver, tcp, *hidden]
         with (self.folder / "log").open("w") as log:
             self._process = subprocess.Popen(
                 [*namespaces, "sh", "-ec", _ISOLATED, "sh", *arguments],

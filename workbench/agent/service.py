@@ -33,9 +33,10 @@ from workbench.agent.load_generator.stats import StatsMessage
 from workbench.agent.process_cleanup import SharedMemory, end_all_processes
 from workbench.agent.protocol import Message
 from workbench.agent.session import Login, ServerUnavailable, Session, open_session
-from workbench.agent.volumes import VOLUMES, emulation_probe
+from workbench.agent.volumes import emulation_probe
 from workbench.agent.volumes.disk_model import DiskFigures
 from workbench.agent.volumes.folder import DATADIR_NAME, VolumeOptions, run_tool
+from workbench.agent.volumes.kinds import VOLUMES
 
 _UNCHANGED_OWNER = (-1, -1)  # as os.chown takes it
 _MOST_OVERHEAD_SECONDS = 0.0005  # more than this is the work of other programs, which will not last
@@ -199,7 +200,7 @@ class Service:
         Path(path).symlink_to(target)
 
     def make_volume(self, kind: str, scratch: str, options: VolumeOptions) -> str:
-        """Make a volume of a kind in `volumes.VOLUMES`, and return the folder for the server's files."""
+        """Make a volume of a kind in `kinds.VOLUMES`, and return the folder for the server's files."""
         self.volume = VOLUMES[kind](Path(scratch), self._cleanup, **options)
         for folder in (self.volume.home, *self.volume.home.glob(DATADIR_NAME)):
             os.chown(folder, *self._owner)

@@ -9,6 +9,7 @@ import pymysql
 
 from workbench.agent.compressors import COMPRESSORS
 from workbench.agent.mysql_session import describe_error
+from workbench.agent.signals import on_termination
 from workbench.chunked.connection import connector
 from workbench.chunked.dump import Dumper
 from workbench.chunked.manifest import ChunkedError
@@ -46,9 +47,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def interrupt_on_termination() -> None:
     """Turn SIGTERM and SIGHUP into KeyboardInterrupt, so that the clean-up runs."""
-    for signal_number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(signal_number) != signal.SIG_IGN:  # under nohup, SIGHUP stays ignored
-            signal.signal(signal_number, signal.default_int_handler)
+    on_termination(signal.default_int_handler)
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ class BinaryLogPosition(NamedTuple):
     """MySQL's gtid_executed, or MariaDB's gtid_binlog_pos. Empty without GTIDs."""
 
     def save(self, folder: Path) -> None:
-        (folder / FILE).write_text(json.dumps(self._asdict(), indent=1))
+        (folder / FILE).write_bytes(json.dumps(self._asdict(), indent=1).encode())
 
 
 def read_position(connection: Connection) -> BinaryLogPosition | None:

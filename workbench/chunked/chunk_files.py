@@ -1,8 +1,10 @@
 """Write, check and read the files that hold a dump's rows."""
 
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,7 +76,13 @@ class ChunkFiles:
             ) as process,
         ):
             assert process.stdout
-            yield f"/dev/fd/{process.stdout.fileno()}"
+            if sys.platform == "win32":  # where a pipe has no path
+                with tempfile.TemporaryDirectory() as folder:
+                    with (copy := Path(folder, "rows")).open("wb") as file:
+                        shutil.copyfileobj(process.stdout, file)
+                    yield copy.as_posix()
+            else:
+                yield f"/dev/fd/{process.stdout.fileno()}"
         if process.returncode:
             raise ChunkedError(f"{path.name} is damaged.")
 

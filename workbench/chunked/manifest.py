@@ -123,7 +123,7 @@ class DumpManifest:
             "manifest.json": json.dumps({"format": FORMAT, **asdict(self)}, indent=1),
         }
         for name, text in texts.items():
-            (folder / f"{name}.part").write_text(text, encoding="utf-8")
+            (folder / f"{name}.part").write_bytes(text.encode())
         for path in [*filter(Path.is_file, folder.iterdir()), folder]:
             _sync(path)
         for name in texts:
@@ -168,7 +168,9 @@ class DumpManifest:
 
 
 def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+    if sys.platform == "win32" and path.is_dir():  # Windows syncs only files, and only through a writer
+        return
+    descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

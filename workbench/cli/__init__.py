@@ -15,13 +15,15 @@ def main() -> None:
     import sqlite3
 
     try:  # each of these modules adds its commands
-        from workbench.cli import commands, dumps, recommend, schedule, stored_runs  # noqa: F401
+        from workbench.cli import commands, desktop_entry, dumps, recommend, schedule, stored_runs  # noqa: F401
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     from workbench.cli.arguments import app
     from workbench.cli.output import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_INTERRUPTED, stderr
 
     if isinstance(sys.stdout, io.TextIOWrapper):
+        if sys.platform == "win32":  # which would write a redirected output in its own code page
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
         sys.stdout.reconfigure(errors="replace")  # a terminal may not have all of the user's characters
     try:
         app(prog_name="workbench")

@@ -8,6 +8,7 @@ from rich.text import Text
 from workbench.cli.output import stdout
 from workbench.cli.window import has_display
 from workbench.databases.servers import SERVERS
+from workbench.model.cancel import CancelToken
 from workbench.model.errors import Failure
 from workbench.model.paths import Workspace
 from workbench.model.units import format_count
@@ -16,6 +17,12 @@ from workbench.options.filesystems.disks import Disk, filesystem_warning, machin
 from workbench.runtimes import choose_runtime
 from workbench.runtimes.base import Limits
 from workbench.runtimes.scratch import Scratch
+
+_WITHOUT_DOCKER = (
+    "Until that changes, runs use the local runtime."
+    if sys.platform == "linux"
+    else "Until Docker runs, you can open bundles and write reports, but not measure."
+)
 
 
 def print_diagnosis(workspace: Workspace) -> None:
@@ -34,9 +41,19 @@ def _check_runtime(name: str, disk: Disk) -> None:
     try:
         runtime = choose_runtime(name)
     except Failure as failure:
-        _print_check(False, f"{failure} Until that changes, runs use the local runtime.")
+        _print_check(False, f"{failure} {_WITHOUT_DOCKER}")
+        return
+    if name == "local" and sys.platform != "linux":
+        _print_check(False, "It needs Linux.")
         return
     _print_check(True, runtime.description)
+    try:
+        with stdout.status("Testing it, which first fetches Debian's base image if that is missing"):
+            for passed in runtime.self_test(lambda line: None, CancelToken()):
+                _print_check(True, passed)
+    except Failure as failure:
+        _print_check(False, str(failure))
+        return
     if not runtime.shares_folder(disk.folder):
         _print_check(
             True, "It does not share the workspace, so trials use its own disk unless `disk` names another."

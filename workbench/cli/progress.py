@@ -79,8 +79,6 @@ class TerminalProgress(Progress):
                 )
             case events.Logged(line, None):
                 self.update(self._installing, description=line, visible=True)
-                if self.disable:
-                    stderr.print(line)
 
     def _trial_changed(self, trial: Trial) -> None:
         assert self._run

@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 from workbench import api
+from workbench.agent.signals import on_termination
 from workbench.cli.output import (
     EXIT_FAILED,
     EXIT_INTERRUPTED,
@@ -38,9 +39,8 @@ def controls_for_signals() -> Controls:
     A signal only requests the stop, so that a second Ctrl-C cannot cut the clean-up short.
     """
     controls = Controls()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
-            signal.signal(number, lambda *_: controls.stop())
+    signal.signal(signal.SIGINT, lambda *_: controls.stop())
+    on_termination(lambda *_: controls.stop())
     return controls
 
 

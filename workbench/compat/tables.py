@@ -110,11 +110,17 @@ workbench.agent.tally                       workbench.agent.load_generator.stats
     Tally                                   LoadStats
     bucket_of                               latency_bucket
 workbench.agent.volumes
-    Btrfs                                   BtrfsVolume
-    Folder                                  FolderVolume
-    PrivateVolume                           LoopVolume
-    FusePool                                ZfsFuseVolume
-    OpenZfsDataset                          OpenZfsVolume
+    VOLUMES                                 workbench.agent.volumes.kinds.VOLUMES
+    Btrfs                                   workbench.agent.volumes.btrfs.BtrfsVolume
+    BtrfsVolume                             workbench.agent.volumes.btrfs.BtrfsVolume
+    Folder                                  workbench.agent.volumes.folder.FolderVolume
+    FolderVolume                            workbench.agent.volumes.folder.FolderVolume
+    PrivateVolume                           workbench.agent.volumes.loop_device.LoopVolume
+    LoopVolume                              workbench.agent.volumes.loop_device.LoopVolume
+    FusePool                                workbench.agent.volumes.zfs.ZfsFuseVolume
+    ZfsFuseVolume                           workbench.agent.volumes.zfs.ZfsFuseVolume
+    OpenZfsDataset                          workbench.agent.volumes.zfs.OpenZfsVolume
+    OpenZfsVolume                           workbench.agent.volumes.zfs.OpenZfsVolume
 workbench.agent.volumes.btrfs
     Btrfs                                   BtrfsVolume
 workbench.agent.volumes.folder

@@ -22,7 +22,7 @@ def digest_of_file(file: Path, cancel: CancelToken) -> str:
     A folder's digest covers the names and contents of all files below it.
     """
     if file.is_dir():
-        below = sorted(filter(Path.is_file, file.rglob("*")))
+        below = sorted(filter(Path.is_file, file.rglob("*")), key=lambda one: one.parts)  # on Windows too
         return digest_of_text(
             repr([(one.relative_to(file).as_posix(), digest_of_file(one, cancel)) for one in below])
         )

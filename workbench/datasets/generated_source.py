@@ -92,7 +92,7 @@ def write_rows(name: str, folder: Path, rows: int, seed: int, binary_positions: 
         sizes[path.name] += len(chunk) - _field_bytes(chunk, binary_positions.get(path.name, [])) // 2
         print(f"Generated {counts.total():,} rows")
     totals = {file: {"rows": counts[file], "logical_bytes": sizes[file]} for file in counts}
-    (folder / COUNTS_FILE).write_text(json.dumps(totals))
+    (folder / COUNTS_FILE).write_text(json.dumps(totals), encoding="utf-8")
 
 
 def _field_bytes(lines: bytes, positions: list[int]) -> int:

@@ -191,9 +191,9 @@ def _parse_axis_value(axis: Axis, folder: Path, raw: Any) -> Value:
     """Parse one value of an axis, and resolve it if it is the path of a file or folder."""
     value = axis.parse(raw)
     if axis.is_file:
-        return str(existing_file(str(value), folder))
+        return existing_file(str(value), folder).as_posix()
     is_folder = axis.folder_label and isinstance(value, str)
-    return str(local_or_remote_folder(parse_text(raw), folder)) if is_folder else value
+    return local_or_remote_folder(parse_text(raw), folder).as_posix() if is_folder else value
 
 
 def _parse_axes(table: TomlTable, folder: Path) -> AxisValues:

@@ -12,6 +12,7 @@ from typing import Any
 import tomlkit
 
 from workbench.datasets.database_url import is_database_url, without_password, without_passwords
+from workbench.experiment.user_paths import BACKSLASH_HINT
 from workbench.model.errors import BadInput
 
 MAX_DEPTH = 16
@@ -95,6 +96,8 @@ def _syntax_hint(text: str) -> str:
             line = text.count("\n", 0, token.start()) + 1
             name = unicodedata.name(character, "unknown").lower()
             return f'Line {line} has the character U+{ord(character):04X}, {name}, outside plain quotes (").'
+    if re.search(r'"([A-Za-z]:|\.+)\\', text):
+        return BACKSLASH_HINT
     return 'Text goes in quotes, like "16k".'
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from workbench.model.errors import shortened
 
 _MAX_PATH_LENGTH, _MAX_NAME_LENGTH = 4096, 255
+BACKSLASH_HINT = "A backslash in double quotes begins an escape. Put a Windows path in single quotes."
 
 
 def existing_file(text: str, base: Path) -> Path:
@@ -29,9 +30,10 @@ def local_or_remote_folder(text: str, base: Path) -> Path:
     """Return a folder's path, and check that it exists only if the path is relative.
 
     An absolute path may be on another machine, so it is checked later, when the plan knows the machine.
+    That machine runs Linux, so on Windows too such a path needs no drive.
     """
     _check_length(text)
-    return Path(text) if Path(text).is_absolute() else existing_folder(text, base)
+    return Path(text) if Path(text).root else existing_folder(text, base)
 
 
 def existing_folder(text: str, base: Path) -> Path:
@@ -56,7 +58,10 @@ def _resolve_existing(text: str, base: Path) -> Path:
             return path
     except (OSError, RuntimeError) as error:
         raise ValueError(f"{text} cannot be reached: {error}") from None
-    folder = next(parent for parent in path.parents if parent.is_dir())
+    if not text.isprintable():
+        raise ValueError(f"{text!r} does not exist. {BACKSLASH_HINT}")
+    if not (folder := next((parent for parent in path.parents if parent.is_dir()), None)):
+        raise ValueError(f"{path} does not exist, and neither does its drive.")
     siblings = [entry.name for entry in folder.glob("*")]
     similar = get_close_matches(path.relative_to(folder).parts[0], siblings, n=1)
     raise ValueError(f'{path} does not exist. The nearest is "{folder.joinpath(*similar)}".')

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -53,7 +54,7 @@ def probe_disk(disk: Disk, runtime: Runtime, progress: LineSink, cancel: CancelT
         if ending and ending.exit_status:
             raise Failure(f"The probe {ending}. {''.join(lines[-1:])}")
     remote_facts = {} if disk.is_local else mount
-    facts = {**asdict(disk), **remote_facts, "folder": str(disk.folder), "taken": datetime.now(UTC)}
+    facts = {**asdict(disk), **remote_facts, "folder": disk.folder.as_posix(), "taken": datetime.now(UTC)}
     probe = _PROBE.validate_python(facts | figures)
     partial_file = _cache_file(disk).with_suffix(f".{os.getpid()}")
     partial_file.write_bytes(_PROBE.dump_json(probe))
@@ -71,6 +72,8 @@ def last_probe(disk: Disk) -> DiskProbe | None:
 def _cache_file(disk: Disk) -> Path:
     folder = user_cache() / "disk-probes"
     folder.mkdir(exist_ok=True)
-    filesystem_id = os.statvfs(disk.folder).f_fsid if disk.is_local else str(disk.folder)
+    filesystem_id: object = disk.folder.as_posix()
+    if sys.platform != "win32" and disk.is_local:
+        filesystem_id = os.statvfs(disk.folder).f_fsid
     identity = (disk.device, disk.model, disk.options, filesystem_id)
     return folder / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}.json"

@@ -22,6 +22,7 @@ from workbench.runner.experiment_limits import check_limits
 from workbench.runner.recorder import Recorder
 from workbench.runner.resuming import plan_stored_run, reopen_run, why_not_resume
 from workbench.runner.run_context import Provisioner
+from workbench.runner.self_testing import with_working_runtimes
 from workbench.runner.time_budget import fit_to_time_budget
 from workbench.runtimes import choose_runtime
 from workbench.runtimes.base import Runtime
@@ -49,13 +50,16 @@ def execute(plan: Plan, runtime: Runtime, listener: Listener, controls: Controls
     if not plan.runnable:
         raise BadExperiment(plan.experiment.source, f"no variant can run here. {plan.variants[0].skipped}")
     check_plan(plan)
+    planned_runtime, plan = plan.runtime, with_working_runtimes(plan, listener, controls.cancel)
     with Store(plan.workspace) as store:
         notes: tuple[str, ...] = ()
+        if plan.runtime and plan.runtime is not planned_runtime:
+            notes = (f"The run used the local runtime. {plan.runtime.fallback_reason}",)
         if (
             budget_seconds := plan.experiment.time_budget_seconds
         ) and not plan.experiment.measuring_budget_seconds:
             plan = fit_to_time_budget(plan, budget_seconds, listener, controls)
-            notes = (f"The dataset was sized for a time budget of {format_duration(budget_seconds)}.",)
+            notes += (f"The dataset was sized for a time budget of {format_duration(budget_seconds)}.",)
         with store.recording(replace(new_run(plan), notes=notes)) as run:
             return _run_trials(plan, Recorder(run, listener, store), controls)
 
@@ -102,6 +106,8 @@ def prepare_dataset(
     plan: Plan, runtime: Runtime, listener: Listener, cancel: CancelToken, again: bool = False
 ) -> Dataset:
     """Prepare the dataset before a run, to show its tables and SQL. `again` discards the cached copy."""
+    if plan.experiment.dataset.reader_family:
+        plan = with_working_runtimes(plan, listener, cancel)
     reader = plan.dump_reader
     runtime = plan.runtime_for(reader) or runtime
     with exclusive_session([runtime], listener, cancel):

@@ -24,13 +24,18 @@ from workbench.runner.rounds import Rounds
 from workbench.runner.schedule import Schedule
 from workbench.runner.search.rounds import SearchRounds
 from workbench.runtimes.base import Runtime
+from workbench.runtimes.keep_awake import keep_awake
 from workbench.steps import recorded_kinds
 
 
 @contextmanager
 def exclusive_session(runtimes: Sequence[Runtime], emit: Listener, cancel: CancelToken) -> Iterator[None]:
-    """Hold the user's run lock and a session of each runtime, after removing what dead runs have left."""
+    """Hold the user's run lock and a session of each runtime, after removing what dead runs have left.
+
+    The machine is kept awake meanwhile.
+    """
     with run_lock(cancel, lambda: emit(Progress("Waiting for another run to end"))), ExitStack() as sessions:
+        sessions.enter_context(keep_awake())
         if any(not scratch.describe_leftovers() for scratch in remove_leftovers(cancel)):
             emit(Progress("Removed what an earlier run had left"))
         for runtime in runtimes:

@@ -15,7 +15,7 @@ from workbench.experiment.planned_variant import PlannedVariant
 from workbench.experiment.step_plans import StepPlans
 from workbench.model.cancel import CancelToken
 from workbench.model.dataset import Dataset
-from workbench.model.errors import Failure
+from workbench.model.errors import Failure, ImpossibleVariant
 from workbench.model.events import Listener, Logged, Progress, Stage
 from workbench.model.records import Status
 from workbench.runner.answer_check import AnswerCheck
@@ -45,6 +45,7 @@ class Provisioner:
         self.runtime = runtime
         self._plan, self._emit, self._cancel = plan, emit, cancel
         self._failures: dict[Software, Failure] = {}
+        self._startable: set[Software] = set()
         self._servers: dict[Server, Server] = {}
 
     def provision(self, planned: PlannedVariant) -> tuple[Status, str] | None:
@@ -55,6 +56,8 @@ class Provisioner:
             reason = planned.why_not_on(self.installed_server(planned.server))
             for tools in planned.backup_tools:
                 reason = reason or self._install_backup_tools(tools)
+        except ImpossibleVariant as impossible:
+            return Status.SKIPPED, str(impossible)
         except (Failure, OSError) as failure:  # Docker's errors are OSErrors
             gone = self.runtime.why_unreachable()
             return (Status.INTERRUPTED, gone) if gone else (Status.FAILED, str(failure))
@@ -93,6 +96,8 @@ class Provisioner:
         """Install a strategy's tools. If they are unavailable, return the reason to skip its variant."""
         try:
             self._install(tools, tools.name)
+        except ImpossibleVariant:
+            raise
         except Failure as failure:
             if self.runtime.why_unreachable():
                 raise
@@ -106,6 +111,11 @@ class Provisioner:
             self._emit(Progress(f"Installing {title} (needed only on first use)", stage=Stage.INSTALLING))
             with self._remembering_failure(software):
                 self.runtime.install(software, lambda line: self._emit(Logged(line)), self._cancel)
+        if software not in self._startable:
+            with self._remembering_failure(software):
+                if reason := self.runtime.why_not_start(software):
+                    raise ImpossibleVariant(reason)
+            self._startable.add(software)
 
     @contextmanager
     def _remembering_failure(self, software: Software) -> Iterator[None]:

@@ -19,6 +19,7 @@ from workbench.runner.answer_check import AnswerCheck
 from workbench.runner.execution import exclusive_session, new_run
 from workbench.runner.recorder import Recorder
 from workbench.runner.run_context import Provisioner, RunContext
+from workbench.runner.self_testing import with_working_runtimes
 from workbench.runner.shared_loads import SharedLoads
 from workbench.runner.trial import TrialRunner
 from workbench.runtimes.base import Runtime
@@ -53,6 +54,7 @@ def own_sql(planned: PlannedVariant) -> dict[str, tuple[str | None, str | None]]
 
 def check_sql(plan: Plan, runtime: Runtime, listener: Listener, cancel: CancelToken) -> list[SqlOutcome]:
     """Load a sample of the dataset and run the SQL, on the first variant of each server and each SQL text."""
+    plan = with_working_runtimes(plan, listener, cancel)
     sample, outcomes = _sample_plan(plan), list[SqlOutcome]()
     if not sample.variants:
         return []

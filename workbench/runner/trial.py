@@ -281,9 +281,12 @@ class TrialRunner:
         beneath = instance.agent.service.describe_mount(folder=str(instance.sandbox.folder))
         if is_sharing_layer(layer := beneath["filesystem"]):
             mounting = replace(mounting, timed_through=layer, hides_process_writes=True)
+        if processor := self._runtime.emulated_processor(self._server.software):
+            note = f"The server is built for {processor} and ran under emulation, so only its sizes are true."
+            mounting = replace(mounting, timed_through="emulation", notes=(*mounting.notes, note))
         if layer == "zfs":  # a process's count is from before its compression
             mounting = replace(mounting, hides_process_writes=True)
-        disk = {"folder": str(planned.disk.folder), **facts}
+        disk = {"folder": planned.disk.folder.as_posix(), **facts}
         if profile := planned.disk_profile:
             disk["emulated"] = profile.description
             probe = probe_of(planned, self._run_context.recorder.run)

@@ -17,11 +17,13 @@ def choose_runtime(choice: str = "auto") -> Runtime:
     if choice == "local":
         return LocalRuntime()
     try:
-        return DockerRuntime()
+        runtime = DockerRuntime()
     except Failure as failure:
         if choice == "docker":
             raise
         return LocalRuntime(instead_of_docker=str(failure))
+    runtime.is_automatic = choice == "auto"
+    return runtime
 
 
 def on_host(runtime: Runtime, context: str) -> Runtime:

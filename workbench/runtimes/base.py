@@ -3,7 +3,9 @@
 import hashlib
 import json
 import math
+import os
 import platform
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -17,7 +19,8 @@ from workbench.runtimes.channel import Agent
 from workbench.runtimes.scratch import SHARED_MEMORY, Scratch
 
 LineSink = Callable[[str], None]
-IMAGE_PREFIX = "storage-workbench-"
+IMAGE_PREFIX = os.environ.get("WORKBENCH_IMAGE_PREFIX", "storage-workbench-")
+"""The start of our images' names. Another prefix keeps a second set of images on the same engine."""
 DOCKER_DISK = Path("Docker's own disk")
 """Stands in for a disk's folder when the Docker engine cannot see the workspace."""
 
@@ -47,6 +50,8 @@ class Software:
     """The signal for a quick exit, for a server that would leave shared memory behind after SIGKILL."""
     uses_loopback: bool = False
     """Whether its programs share 127.0.0.1 with the sandbox's agent, and have a /tmp for their sockets."""
+    processors: tuple[str, ...] = ()
+    """The only processors for which it is built, such as "x86_64". Empty means all."""
 
     @property
     def fingerprint(self) -> str:
@@ -66,7 +71,7 @@ class Software:
 
 
 AGENT = Software("agent", recipe="agent")
-NOBODY = (65534, 65534)
+ROOT, NOBODY = (0, 0), (65534, 65534)
 SERVER_OOM_SCORE_ADJ = 1000
 """A server's oom_score_adj. When memory runs out, the kernel ends the server rather than the user's work."""
 
@@ -85,7 +90,7 @@ class Privileges:
 
 @dataclass(frozen=True)
 class Volume:
-    """Where a sandbox's server keeps its files: a key of `agent.volumes.VOLUMES`, and its options."""
+    """Where a sandbox's server keeps its files: a key of `agent.volumes.kinds.VOLUMES`, and its options."""
 
     kind: str = "Folder"
     options: VolumeOptions = field(default_factory=lambda: VolumeOptions())
@@ -204,6 +209,8 @@ class Runtime(ABC):
     """The name of the physical machine. Runtimes on the same hardware run one trial at a time."""
     fallback_reason: str | None = None
     """Why this runtime was chosen instead of the one that the user would expect, if it was."""
+    is_automatic = False
+    """Whether `auto` chose it, so that the local runtime may take its place if it fails its self-test."""
 
     def __init__(self) -> None:
         self.hosts: dict[str, Runtime] = {}
@@ -245,6 +252,22 @@ class Runtime(ABC):
         id.
         """
         return None
+
+    def why_not_start(self, software: Software) -> str | None:
+        """Return why the installed software cannot start on this runtime's processor, or None if it can."""
+        return None
+
+    def emulated_processor(self, software: Software) -> str | None:
+        """Return the processor for which the installed software is built, if that is not the machine's."""
+        return None
+
+    def self_test(self, output: LineSink, cancel: CancelToken) -> Iterator[str]:
+        """Yield a sentence for each check that passes. One that fails raises Failure, with its remedy."""
+        yield from ()
+
+    def needs_self_test(self) -> bool:
+        """Return whether nothing has been installed here yet, so that a fault could still be unknown."""
+        return False
 
     @abstractmethod
     def install(self, software: Software, output: LineSink, cancel: CancelToken) -> None: ...
@@ -304,6 +327,13 @@ class Runtime(ABC):
 
     @abstractmethod
     def _open_sandbox(self, spec: SandboxSpec) -> Sandbox: ...
+
+
+def own_user() -> tuple[int, int]:
+    """Return the app's user id and group id. Windows has none, and its Docker engine's files are root's."""
+    if sys.platform == "win32":
+        return ROOT
+    return os.getuid(), os.getgid()
 
 
 def disk_title(disk: Path) -> str:

@@ -28,6 +28,7 @@ from workbench.runtimes.base import (
     AGENT,
     DOCKER_DISK,
     NOBODY,
+    ROOT,
     SERVER_OOM_SCORE_ADJ,
     Limits,
     LineSink,
@@ -42,10 +43,18 @@ from workbench.runtimes.channel import Agent
 from workbench.runtimes.disk_space_guard import DiskSpaceGuard
 from workbench.runtimes.docker_container import Container, ContainerProgram, ExecProgram
 from workbench.runtimes.docker_engine import DockerEngine
-from workbench.runtimes.docker_images import BOOTSTRAP_REMEDY, DISK_LOCK_VOLUME, Images, build_on
+from workbench.runtimes.docker_images import (
+    BASE_IMAGE,
+    BOOTSTRAP_REMEDY,
+    DISK_LOCK_VOLUME,
+    Images,
+    build_on,
+    make_base_on,
+)
+from workbench.runtimes.docker_self_test import can_run, self_test
 from workbench.runtimes.scratch import Scratch
 
-_ROOT = (0, 0)
+_BASE = Software("base-image", recipe=None)
 _CAPABILITIES = ["SYS_ADMIN", "SYS_PTRACE"]  # to mount, and to hand the mount to the server's container
 # This prefix prints the process id, and waits for a line of input that says the volume is mounted.
 _WAIT_FOR_MOUNT = ["sh", "-c", 'echo $$; read -r go; exec "$@"', "sh"]
@@ -76,13 +85,9 @@ class DockerRuntime(Runtime):
                 f"Docker cannot reach a registry. To make the base image without one, run: {BOOTSTRAP_REMEDY}"
             )
         info = engine.info
-        self.processor, self.machine = engine.processor, info["Name"]
+        self.processor, self.machine = self.images.processor, info["Name"]
         self.hardware = self.machine if self.api.is_remote else platform.node()
-        self.is_rootless = bool(info.get("Rootless")) or "name=rootless" in (
-            info.get("SecurityOptions") or ()
-        )
-        # With the user's own ids, the files belong to the user. A rootless engine maps root to the user.
-        self.user = _ROOT if self.is_rootless else (os.getuid(), os.getgid())
+        self.is_rootless, self.user = engine.is_rootless, engine.user
         rootless = ", rootless," if self.is_rootless else ""
         self.description = f"{engine.product} {info['ServerVersion']}{rootless} on {info['OperatingSystem']}"
         if engine.address != "default":
@@ -104,6 +109,9 @@ class DockerRuntime(Runtime):
             return f"The Docker engine has only {info['NCPU']} CPUs."
         if (limits.cpus and not info.get("CpuCfsQuota")) or (limits.memory_bytes and not info["MemoryLimit"]):
             return "This Docker engine cannot enforce that limit. A rootless one needs its cgroup delegated."
+        for needed in (software, *([privileges.agent] if privileges else [])):
+            if needed.processors and self.processor not in needed.processors:
+                return f"{(needed.debian_packages or (needed.name,))[0]} has no build for {self.processor}."
         if privileges and self.engine.product == "Podman":  # Podman drops the rule that allows loop devices
             return f"Podman cannot {privileges.purpose}."
         if privileges and self.is_rootless:
@@ -144,6 +152,26 @@ class DockerRuntime(Runtime):
             self.pinned_images[software.image] = found
         return found
 
+    def emulated_processor(self, software: Software) -> str | None:
+        processor = self.images.processor_of(self.pinned_images.get(software.image, software.image))
+        return processor if processor != self.engine.processor else None
+
+    def why_not_start(self, software: Software) -> str | None:
+        if not (processor := self.emulated_processor(software)) or can_run(self.engine, software.image):
+            return None
+        return (
+            f"The image {software.name} is built for {processor}, which this Docker engine on "
+            f"{self.engine.processor} cannot emulate."
+        )
+
+    def self_test(self, output: LineSink, cancel: CancelToken) -> Iterator[str]:
+        if not self.images.has(BASE_IMAGE):
+            installer.install(partial(make_base_on, self.engine.address), _BASE, output, cancel)
+        yield from self_test(self.engine, BASE_IMAGE)
+
+    def needs_self_test(self) -> bool:
+        return not self.images.has(AGENT.image)
+
     def install(self, software: Software, output: LineSink, cancel: CancelToken) -> None:
         installer.install(partial(build_on, self.engine.address), software, output, cancel)
 
@@ -162,8 +190,7 @@ class DockerRuntime(Runtime):
                 self.api.cancel = CancelToken()
 
     def _reserve(self, disk: Path, parent_dataset: str | None = None) -> Scratch:
-        folder = Path(self.session_volume["Mountpoint"]) if disk == DOCKER_DISK else disk
-        return Scratch.reserve(folder, parent_dataset, self.engine.address, self.shares_folder(disk))
+        return Scratch.reserve(disk, parent_dataset, self.engine.address, self.shares_folder(disk))
 
     def _open_sandbox(self, spec: SandboxSpec) -> Sandbox:
         scratches = filter(None, (spec.scratch, spec.log_scratch, spec.backup_scratch))
@@ -192,28 +219,28 @@ class _DockerSandbox(Sandbox):
         self._cancel = spec.cancel
         self._labels = runtime.engine.labels_of(spec.scratch)
         self.folder = _DISK / spec.scratch.name
-        user = runtime.user if spec.scratch.is_here else _ROOT  # our ids mean nothing on another machine
-        self.user = NOBODY if spec.software.refuses_root and user == _ROOT else user
+        user = runtime.user if spec.scratch.is_here else ROOT  # our ids mean nothing on another machine
+        self.user = NOBODY if spec.software.refuses_root and user == ROOT else user
         mounts = [
-            Mount(str(_DISK), spec.scratch.disk, "bind"),
+            self._mount_disk(_DISK, spec.scratch),
             Mount(str(_SESSION_FOLDER), runtime.session_volume["Name"]),
         ]
-        if spec.scratch.disk == runtime.session_volume["Mountpoint"]:
+        if _is_on_own_disk(spec.scratch):
             self.lock_folder = PurePosixPath("/disk-lock")
             mounts.append(Mount(str(self.lock_folder), DISK_LOCK_VOLUME))
         if spec.log_scratch:
             self.log_folder = _LOG_DISK / spec.log_scratch.name
-            mounts.append(Mount(str(_LOG_DISK), spec.log_scratch.disk, "bind"))
+            mounts.append(self._mount_disk(_LOG_DISK, spec.log_scratch))
         if spec.backup_scratch:
             self.backup_folder = _BACKUP_DISK / spec.backup_scratch.name
-            mounts.append(Mount(str(_BACKUP_DISK), spec.backup_scratch.disk, "bind"))
+            mounts.append(self._mount_disk(_BACKUP_DISK, spec.backup_scratch))
         privileges = spec.volume.privileges
         self._agent_container = container = Container(
             runtime.api,
             self._labels,
             (privileges.agent if privileges else AGENT).image,
             [*_AS_AGENT, self.python, "-m", "workbench.agent"],
-            _ROOT if privileges else user,
+            ROOT if privileges else user,
             takes_input=True,
             ipc_mode="shareable",
             shm_size="4g",  # PostgreSQL's parallel workers outgrow the default; only what is used counts
@@ -232,10 +259,11 @@ class _DockerSandbox(Sandbox):
     ) -> RunningProgram:
         spec = self._spec
         on_volume = self.home != self.folder
-        mounts = [Mount(str(self.folder), str(spec.scratch.path), "bind")]
+        mounts = [_mount_folder(_DISK, spec.scratch)]
         if spec.backup_scratch:
-            mounts.append(Mount(str(self.backup_folder), str(spec.backup_scratch.path), "bind"))
-        if spec.software.refuses_root:  # such a server also wants its user to have a name
+            mounts.append(_mount_folder(_BACKUP_DISK, spec.backup_scratch))
+        # Such a server also wants its user to have a name, which every image has only for nobody.
+        if spec.software.refuses_root and self.user != NOBODY:
             entry = "workbench:x:{}:{}::/:/bin/sh\n".format(*self.user)
             self.agent.service.write_file(str(self.folder / "passwd"), entry)
             mounts.append(Mount("/etc/passwd", str(spec.scratch.path / "passwd"), "bind", read_only=True))
@@ -253,7 +281,7 @@ class _DockerSandbox(Sandbox):
             loopback_of=self._agent_container if software and software.uses_loopback else None,
             read_only=True,
             cap_drop=["ALL"],
-            security=(f"seccomp={_NO_FALLOCATE_PROFILE.read_text()}",)
+            security=(f"seccomp={_NO_FALLOCATE_PROFILE.read_text(encoding='utf-8')}",)
             if spec.volume.denies_fallocate
             else (),
             oom_score_adj=SERVER_OOM_SCORE_ADJ,
@@ -289,6 +317,14 @@ class _DockerSandbox(Sandbox):
         chunks, _ = self._runtime.api.get_archive(self._agent_container.id, str(folder))
         docker_transfer.unpack(chunks, target, self._cancel)
 
+    def _mount_disk(self, target: PurePosixPath, scratch: Scratch) -> Mount:
+        """Return the mount that shows the agent the disk of a scratch folder."""
+        if not _is_on_own_disk(scratch):
+            return Mount(str(target), scratch.disk, "bind")
+        # A volume must be mounted by its name, because Docker Desktop looks for a path on the app's side.
+        self._runtime.api.create_volume(scratch.name, labels=self._runtime.engine.labels_of(scratch))
+        return _mount_folder(target, scratch)
+
     def _copy_agent(self) -> None:
         # Agents of any user write to these folders. Cached bytecode saves each worker from compiling.
         writable_folders = docker_transfer.pack_writable_folders(_DATADIR_CACHE, *_bytecode_folders())
@@ -300,6 +336,17 @@ class _DockerSandbox(Sandbox):
         chunks = docker_transfer.pack(source, session_path, self._cancel)
         self._runtime.api.put_archive(self._agent_container.id, str(_SESSION_FOLDER), chunks)
         self._runtime.copied_paths.add(session_path)
+
+
+def _is_on_own_disk(scratch: Scratch) -> bool:
+    return scratch.disk == str(DOCKER_DISK)
+
+
+def _mount_folder(disk: PurePosixPath, scratch: Scratch) -> Mount:
+    """Return the mount that shows a program a scratch folder below `disk`, and nothing else of that disk."""
+    if _is_on_own_disk(scratch):
+        return Mount(str(disk), scratch.name)
+    return Mount(str(disk / scratch.name), scratch.path.as_posix(), "bind")
 
 
 def _bytecode_folders() -> list[str]:

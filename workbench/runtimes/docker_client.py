@@ -1,7 +1,5 @@
 """The API client for a local or remote Docker engine. No request waits long for an engine that is silent."""
 
-import socket
-import subprocess
 import threading
 import time
 from collections.abc import Callable
@@ -10,13 +8,17 @@ from functools import partial
 from typing import Any, TypeVar
 
 from docker import APIClient
-from docker.transport.unixconn import UnixHTTPAdapter, UnixHTTPConnection
 from requests import Request
 
 from workbench.model.cancel import CancelToken
+from workbench.runtimes.docker_transport import (
+    REQUEST_TIMEOUT_SECONDS,
+    CommandAdapter,
+    NamedPipeAdapter,
+    RelayAdapter,
+)
 
 T = TypeVar("T")
-_REQUEST_TIMEOUT_SECONDS = 600
 # How long a ping may go unanswered: normally, once the user has asked to stop, and while connecting.
 _PING_TIMEOUT_SECONDS, _STOPPING_TIMEOUT_SECONDS, _CONNECT_TIMEOUT_SECONDS = 30, 2, 5
 
@@ -25,25 +27,36 @@ class DockerClient(APIClient):
     """A docker-py client that pings the engine during each request, and gives up when the pings go
     unanswered.
 
-    `dial_command` is a command whose input and output form a connection. Without one, `url` names a socket.
+    `dial_command` is a command whose input and output form a connection. Without one, `url` names a socket
+    or a named pipe.
     """
+
+    security_options: tuple[str, ...] = ("no-new-privileges",)
+    """The security options that each of our containers on this engine gets."""
 
     def __init__(self, url: str, cancel: CancelToken, dial_command: list[str] | None = None) -> None:
         self.cancel = cancel
         self.is_remote = bool(dial_command)
         self._was_silent = False
-        self._command_adapter = _CommandAdapter(dial_command) if dial_command else None
+        self._relay: RelayAdapter | None = None
+        if dial_command:
+            self._relay = CommandAdapter(dial_command)
+        elif url.startswith("npipe://"):
+            self._relay = NamedPipeAdapter(url)
         self._ping: tuple[Future[Any], float] | None = None
         self._ping_timeout_seconds = _CONNECT_TIMEOUT_SECONDS * (2 if dial_command else 1)
         try:
-            super().__init__("unix:///dialled" if dial_command else url, timeout=_REQUEST_TIMEOUT_SECONDS)
+            super().__init__("unix:///dialled" if self._relay else url, timeout=REQUEST_TIMEOUT_SECONDS)
         except Exception as error:
-            output = self._command_adapter.error_output() if self._command_adapter else ""
+            output = self._relay.error_output() if self._relay else ""
             raise ConnectionError(output or str(error)) from error
         self._ping_timeout_seconds = _PING_TIMEOUT_SECONDS
 
     def mount(self, prefix: Any, adapter: Any) -> None:
-        super().mount(prefix, self._command_adapter or adapter)
+        super().mount(prefix, self._relay or adapter)
+
+    def _set_auth_headers(self, headers: dict[str, str]) -> None:
+        """Send no credentials with a build. It needs none, and a missing credential helper would fail it."""
 
     def send(self, request: Any, **options: Any) -> Any:
         if not self._was_silent or self.is_responding():
@@ -65,7 +78,7 @@ class DockerClient(APIClient):
                 self.close()  # after a sleep, the pooled connections may be dead
             request = self.prepare_request(Request("GET", f"{self.base_url}/_ping"))
             self._ping = (
-                _in_background(partial(super().send, request, timeout=_REQUEST_TIMEOUT_SECONDS)),
+                _in_background(partial(super().send, request, timeout=REQUEST_TIMEOUT_SECONDS)),
                 time.monotonic(),
             )
         ping, _ = self._ping
@@ -79,49 +92,6 @@ class DockerClient(APIClient):
     def _is_overdue(self) -> bool:
         timeout_seconds = _STOPPING_TIMEOUT_SECONDS if self.cancel.requested else self._ping_timeout_seconds
         return bool(self._ping and time.monotonic() - self._ping[1] > timeout_seconds)
-
-
-class _CommandAdapter(UnixHTTPAdapter):
-    """Connects through a command, such as `docker system dial-stdio`.
-
-    docker-py's own ssh and TLS connections cannot be half closed, which is how an agent's input is ended.
-    """
-
-    def __init__(self, command: list[str]) -> None:
-        super().__init__("http+unix:///dialled", _REQUEST_TIMEOUT_SECONDS)
-        self._command = command
-        self._command_output: Future[tuple[bytes, bytes]] | None = None
-
-    def get_connection(self, url: Any, proxies: Any = None) -> Any:
-        # All URLs share one pool, because each new connection costs a login.
-        pool: Any = super().get_connection("http+docker://localhost")
-        pool._new_conn = self._new_connection
-        return pool
-
-    def error_output(self) -> str:
-        """Return what the latest command printed on standard error, if it has ended."""
-        output = self._command_output
-        return (
-            output.result()[1].decode(errors="replace").strip() if output and wait([output], 1).done else ""
-        )
-
-    def _new_connection(self) -> UnixHTTPConnection:
-        connection: Any = UnixHTTPConnection("http+docker://localhost", "", _REQUEST_TIMEOUT_SECONDS)
-        connection.connect = lambda: setattr(connection, "sock", self._dial())
-        return connection  # type: ignore[no-any-return]
-
-    def _dial(self) -> socket.socket:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            process = subprocess.Popen(
-                self._command,
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
-        self._command_output = _in_background(process.communicate)
-        return ours
 
 
 def _in_background(work: Callable[[], T]) -> Future[T]:

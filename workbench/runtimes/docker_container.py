@@ -11,6 +11,7 @@ from docker.utils.socket import frames_iter
 
 from workbench.model.errors import Failure
 from workbench.runtimes.base import LineSink, ProgramExit, RunningProgram
+from workbench.runtimes.docker_client import DockerClient
 from workbench.runtimes.helper_process import forward_lines
 
 
@@ -19,7 +20,7 @@ class Container:
 
     def __init__(
         self,
-        api: APIClient,
+        api: DockerClient,
         labels: dict[str, str],
         image: str,
         command: list[str],
@@ -35,7 +36,7 @@ class Container:
         `host_config` holds further arguments for docker-py's `create_host_config`.
         """
         self.api = api
-        declared_volumes = api.inspect_image(image)["Config"].get("Volumes") or ()
+        declared_volumes = APIClient.inspect_image(api, image)["Config"].get("Volumes") or ()
         in_memory = [*declared_volumes, *(["/tmp"] if loopback_of else [])]
         created = self.api.create_container(
             image,
@@ -48,7 +49,7 @@ class Container:
             stdin_open=takes_input,
             host_config=self.api.create_host_config(
                 network_mode=f"container:{loopback_of.id}" if loopback_of else "none",
-                security_opt=["no-new-privileges", *security],
+                security_opt=[*api.security_options, *security],
                 tmpfs=dict.fromkeys(in_memory, ""),  # or a declared volume would become an anonymous one
                 log_config=LogConfig(type="none"),
                 **host_config,

@@ -5,6 +5,7 @@ import hashlib
 import os
 import platform
 import shutil
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,17 +21,27 @@ from docker.types import Mount
 from workbench.model.cancel import CancelToken
 from workbench.model.errors import Failure, suggest
 from workbench.model.paths import nearest_existing, user_cache
-from workbench.runtimes.base import AGENT
+from workbench.runtimes.base import AGENT, DOCKER_DISK, ROOT, own_user
 from workbench.runtimes.docker_client import DockerClient
 from workbench.runtimes.scratch import Scratch
 
 OWNER_LABEL, SCRATCH_LABEL = "org.storage-workbench.owner", "org.storage-workbench.scratch"
-_PROCESSORS = {"amd64": "x86_64", "arm64": "aarch64"}  # as Podman names them
+_PROCESSORS = {"amd64": "x86_64", "arm64": "aarch64"}
 ENGINE_ERRORS = (DockerException, OSError)  # the errors of `requests` are OSErrors
 
 
 def contexts() -> list[str]:
     return sorted(context.name for context in ContextAPI.contexts())
+
+
+def processor_of(architecture: str) -> str:
+    """Return Linux's name for a processor, which images and Podman name otherwise."""
+    return _PROCESSORS.get(architecture, architecture)
+
+
+def architecture_of(processor: str) -> str:
+    """Return the name that images have for this processor."""
+    return {name: architecture for architecture, name in _PROCESSORS.items()}.get(processor, processor)
 
 
 class DockerEngine:
@@ -46,8 +57,28 @@ class DockerEngine:
             self.product = "Podman" if "Podman" in str(self.api.version().get("Components")) else "Docker"
         except ENGINE_ERRORS as error:
             raise Failure(self._connection_error(str(error))) from error
+        if self.info.get("OSType") == "windows":
+            raise Failure("Docker runs Windows containers. Switch it to Linux containers in its menu.")
         self.shares_folder = cache(self._shares)
-        self.processor: str = _PROCESSORS.get(self.info["Architecture"], self.info["Architecture"])
+        self.processor = processor_of(self.info["Architecture"])
+        self.api.security_options = self._security_options()
+        self.is_rootless = bool(self.info.get("Rootless")) or self._has_security("rootless")
+        # With the user's own ids, the files belong to the user. A rootless engine maps root to the user.
+        self.user = ROOT if self.is_rootless else own_user()
+
+    def _has_security(self, name: str) -> bool:
+        return any(
+            option.split(",")[0] == f"name={name}" for option in self.info.get("SecurityOptions") or ()
+        )
+
+    def _security_options(self) -> tuple[str, ...]:
+        # Under no-new-privileges, the snap's AppArmor profile cannot hand over to a container's.
+        is_snap = str(self.info.get("DockerRootDir")).startswith("/var/snap/")
+        # SELinux lets a container use a folder only if that is relabelled, and the folder is the user's.
+        return (
+            *(() if is_snap else ("no-new-privileges",)),
+            *(("label=disable",) if self._has_security("selinux") else ()),
+        )
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -91,12 +122,16 @@ class DockerEngine:
 
         A container does it if the folder is root's or is remote.
         """
+        if scratch.disk == str(DOCKER_DISK):  # the folder is in a volume of its own
+            return
         if scratch.is_here:
             shutil.rmtree(scratch.path, ignore_errors=True)
         remains = scratch.path.exists() if scratch.is_here else self.has_path(scratch.path)
         if remains:
             host = self.api.create_host_config(
-                network_mode="none", mounts=[Mount("/disk", scratch.disk, "bind")]
+                network_mode="none",
+                security_opt=list(self.api.security_options),
+                mounts=[Mount("/disk", scratch.disk, "bind")],
             )
             command = ["rm", "-rf", "--one-file-system", f"/disk/{scratch.name}"]
             remover = self.api.create_container(
@@ -108,7 +143,8 @@ class DockerEngine:
 
     def _shares(self, folder: Path) -> bool:
         """Return whether the folder, or the place where it will be made, is the same one for the engine."""
-        if self.info["Name"] != platform.node():  # a virtual machine sees it only through file sharing
+        # A virtual machine sees it only through file sharing.
+        if sys.platform != "linux" or self.info["Name"] != platform.node():
             return False
         if self.product == "Podman":  # `has_path` does not work with Podman
             return True
@@ -124,7 +160,7 @@ class DockerEngine:
         Docker checks a mount before it looks for the image, so asking for an image that does not exist tests
         the path and creates nothing.
         """
-        host = self.api.create_host_config(mounts=[Mount("/disk", str(path), "bind")])
+        host = self.api.create_host_config(mounts=[Mount("/disk", path.as_posix(), "bind")])
         try:
             self.api.create_container("storage-workbench-no-such-image", host_config=host)
         except APIError as error:
@@ -134,6 +170,8 @@ class DockerEngine:
     def _connection_error(self, error: str) -> str:
         if self.address == "default" and "Permission denied" in error:
             return "The Docker engine refuses this user. Add the user to the group docker."
+        if "Access is denied" in error:
+            return "The Docker engine refuses this user. Add the user to the group docker-users."
         if self.address == "default":
             return "No Docker engine answers."
         detail = "" if "Error while fetching" in error else f" {error.splitlines()[-1]}"
@@ -147,7 +185,7 @@ def _connect(address: str, cancel: CancelToken) -> DockerClient:
         url, flag = str(context.Host), "--context"
     else:
         raise Failure(f'Docker has no context "{address}". {suggest(address, contexts())}')
-    if url.startswith(("unix://", "http+unix://")):
+    if url.startswith(("unix://", "http+unix://", "npipe://")):
         return DockerClient(url, cancel)
     if not shutil.which("docker"):
         raise Failure(f"The docker command is needed to reach {address}. Install it.")

@@ -3,6 +3,7 @@
 The functions that start Python and pass a process's output on are here too.
 """
 
+import io
 import json
 import os
 import pickle
@@ -15,6 +16,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from subprocess import PIPE
+from typing import Any
 
 from workbench.model.cancel import CancelToken
 from workbench.model.errors import BadInput, Failure
@@ -24,6 +26,12 @@ _BAD_INPUT_MARK = "\x1e"
 _PYTHON = (sys.executable, "-P", "-u")  # -P keeps the user's current folder off the import path
 _LIMIT_SECONDS = 48 * 3600
 _CLEANUP_SECONDS = 2
+OWN_PROCESS_GROUP: dict[str, Any]
+"""The arguments of Popen for a child that Ctrl-C does not reach, because the app ends it in good order."""
+if sys.platform == "win32":
+    OWN_PROCESS_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+else:
+    OWN_PROCESS_GROUP = {"start_new_session": True}
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -80,7 +88,7 @@ def run_in_helper_process(
     # With -m, Python would warn that importing the package has already imported this module.
     command = [*_PYTHON, "-c", f"from {__name__} import _main; _main()"]
     with subprocess.Popen(
-        command, stdin=PIPE, stdout=PIPE, stderr=subprocess.STDOUT, process_group=0
+        command, stdin=PIPE, stdout=PIPE, stderr=subprocess.STDOUT, **OWN_PROCESS_GROUP
     ) as process:
         assert process.stdin
         reader = forward_lines(output_lines(process), on_line)
@@ -100,16 +108,21 @@ def run_in_helper_process(
 def _exit_when_input_ends(input_descriptor: int) -> None:
     """End the helper and its children when its input ends: the user has stopped it, or the app has died."""
     os.read(input_descriptor, 1)
-    os.killpg(0, signal.SIGTERM)  # SIGTERM lets the tools that it started clean up
-    time.sleep(_CLEANUP_SECONDS)
+    if sys.platform != "win32":  # there, the one tool that a helper starts ends with its output
+        os.killpg(0, signal.SIGTERM)  # SIGTERM lets the tools that it started clean up
+        time.sleep(_CLEANUP_SECONDS)
     os._exit(1)
 
 
 def _main() -> None:
     work = pickle.load(sys.stdin.buffer)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    threading.Thread(target=_exit_when_input_ends, args=(os.dup(0),), daemon=True).start()
+    for stream in (sys.stdout, sys.stderr):
+        assert isinstance(stream, io.TextIOWrapper)
+        stream.reconfigure(encoding="utf-8", errors="replace")
+    input_descriptor = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_exit_when_input_ends, args=(input_descriptor,), daemon=True).start()
     try:
         work()
     except BadInput as error:

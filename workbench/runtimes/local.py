@@ -1,6 +1,5 @@
 """The runtime that needs neither Docker nor root: child processes, with servers from conda-forge."""
 
-import os
 import platform
 import shutil
 import subprocess
@@ -27,6 +26,7 @@ from workbench.runtimes.base import (
     Sandbox,
     SandboxSpec,
     Software,
+    own_user,
 )
 from workbench.runtimes.channel import Agent
 from workbench.runtimes.helper_process import forward_lines, output_lines, python_command
@@ -66,7 +66,7 @@ class LocalRuntime(Runtime):
             return "Memory and CPU limits need Docker."
         if privileges and privileges.programs is None:
             return f"Docker is needed to {privileges.purpose}."
-        if privileges and os.getuid() != 0:
+        if privileges and own_user()[0] != 0:
             return f"Docker or root is needed to {privileges.purpose}."
         programs = privileges.programs if privileges else None
         missing = [name for name in programs or () if not shutil.which(name)]
@@ -105,7 +105,7 @@ class _LocalSandbox(Sandbox):
         self.folder = PurePosixPath(spec.scratch.path)
         self.backup_folder = PurePosixPath(spec.backup_scratch.path) if spec.backup_scratch else None
         self.python = sys.executable
-        self.user = NOBODY if spec.software.refuses_root and os.getuid() == 0 else (os.getuid(), os.getgid())
+        self.user = NOBODY if spec.software.refuses_root and own_user()[0] == 0 else own_user()
         # The agent leads a process group that the programs join; it ends them all if the app dies.
         # Its mounts are in a namespace that ends with it.
         command = python_command("workbench.agent")
@@ -120,7 +120,7 @@ class _LocalSandbox(Sandbox):
         self, command: list[str], output: LineSink, limits: Limits, software: Software | None = None
     ) -> RunningProgram:
         assert not software, "Other software comes only as an image."
-        if self.user[0] != os.getuid():
+        if self.user != own_user():
             command = [*_AS_NOBODY, *command]
         if self._spec.volume.denies_fallocate:
             command = python_command("workbench.runtimes.without_fallocate", *command)

@@ -4,9 +4,9 @@ A folder's owner holds a lock on its record. A folder is therefore left over exa
 """
 
 import json
+import os
 import secrets
 import shutil
-import signal
 import subprocess
 import time
 from collections.abc import Iterator
@@ -48,10 +48,14 @@ class Scratch:
         """Choose a new folder name on the disk, then record and lock it. The folder itself is not made."""
         name = f"workbench-{secrets.token_hex(6)}"
         dataset = f"{parent_dataset}/{name}" if parent_dataset else None
-        scratch = cls(str(disk), name, dataset, engine, is_here)
+        scratch = cls(disk.as_posix(), name, dataset, engine, is_here)
         if is_here:
             scratch.mountpoint = str(
-                next(folder for folder in (disk, *disk.absolute().parents) if folder.is_mount())
+                next(
+                    folder
+                    for folder in (disk.absolute(), *disk.absolute().parents)
+                    if os.path.ismount(folder)
+                )
             )
         scratch._lock.acquire(timeout=10)
         scratch._save()
@@ -63,7 +67,7 @@ class Scratch:
         found = []
         for record_file in sorted(_records_folder().glob("*.json")):
             with suppress(FileNotFoundError, ValueError):  # just removed, or emptied by a power cut
-                found.append(cls(**json.loads(record_file.read_text())))
+                found.append(cls(**json.loads(record_file.read_bytes())))
         return found
 
     @classmethod
@@ -102,14 +106,15 @@ class Scratch:
             subprocess.run(["zfs", "destroy", "-r", str(self.dataset)], capture_output=True, check=False)
         if not self.describe_leftovers():
             for suffix in (".draft", ".json", ".lock"):
-                self._record_file.with_suffix(suffix).unlink(missing_ok=True)
+                with suppress(PermissionError):  # on Windows, the lock's file goes only as it is released
+                    self._record_file.with_suffix(suffix).unlink(missing_ok=True)
         self._lock.release()
 
     def describe_leftovers(self) -> str | None:
         """Return a message on what the clean-up has left and how to remove it, or None if nothing is left."""
         if self.engine:
             return f"The Docker engine {self.engine} may still hold parts of {self.name}. Start it."
-        if not Path(self.mountpoint).is_mount():
+        if self.is_here and not os.path.ismount(self.mountpoint):
             return (
                 f"{self.path} may be left on a disk that is not mounted. "
                 f"Mount it, or delete {self._record_file}."
@@ -125,10 +130,10 @@ class Scratch:
 
         The agent may still be cleaning up, and a killed PostgreSQL would leave its shared memory behind.
         """
-        for signal_number in (0, signal.SIGTERM, signal.SIGKILL):
+        for action in (psutil.Process.is_running, psutil.Process.terminate, psutil.Process.kill):
             for process in self._living_processes():
                 with suppress(psutil.Error):
-                    process.send_signal(signal_number)
+                    action(process)
             deadline = time.monotonic() + _EXIT_WAIT_SECONDS
             while any(self._living_processes()) and time.monotonic() < deadline:
                 time.sleep(0.02)
@@ -156,7 +161,7 @@ class Scratch:
 
     def _save(self) -> None:
         draft = self._record_file.with_suffix(".draft")
-        draft.write_text(json.dumps(asdict(self)))
+        draft.write_text(json.dumps(asdict(self)), encoding="utf-8")
         draft.replace(self._record_file)
 
 

@@ -1,15 +1,4 @@
-"""The volumes that hold a trial's files: a plain folder, or a filesystem that is made for the trial."""
+"""The volumes that hold a trial's files: a plain folder, or a filesystem that is made for the trial.
 
-from workbench.agent.volumes.btrfs import BtrfsVolume
-from workbench.agent.volumes.folder import FolderVolume
-from workbench.agent.volumes.loop_device import LoopVolume
-from workbench.agent.volumes.zfs import OpenZfsVolume, ZfsFuseVolume
-
-VOLUMES: dict[str, type[FolderVolume]] = {
-    "Folder": FolderVolume,
-    "PrivateVolume": LoopVolume,
-    "Btrfs": BtrfsVolume,
-    "FusePool": ZfsFuseVolume,
-    "OpenZfsDataset": OpenZfsVolume,
-}
-"""The class for each `kind` that a filesystem option can ask for."""
+This file imports nothing, because the app imports some of these modules, and others load only on Linux.
+"""

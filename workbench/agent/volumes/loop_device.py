@@ -5,7 +5,7 @@ import fcntl
 import os
 import stat
 import struct
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +26,10 @@ class LoopDevice:
         self.emulator = EmulatedDisk(stack) if is_emulated else None
         with files.open_descriptor(file, os.O_RDWR | os.O_CREAT | os.O_EXCL) as backing:
             os.ftruncate(backing, size_bytes)
+            if not is_emulated:
+                # Only with this flag does the device take its disk's sector size, as direct I/O needs.
+                with suppress(OSError):  # a disk without direct I/O is refused below
+                    fcntl.fcntl(backing, fcntl.F_SETFL, os.O_DIRECT)
             served = self.emulator.serving(backing, file.with_suffix(".fuse")) if self.emulator else None
             with served or nullcontext(backing) as descriptor:
                 while not self._attach(descriptor, stack):

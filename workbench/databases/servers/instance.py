@@ -1,6 +1,5 @@
 """One running database server, from an empty folder to its last query."""
 
-import signal
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import PurePosixPath
 
 from workbench.agent.session import Login
+from workbench.agent.signals import LINUX_SIGKILL
 from workbench.agent.volumes.folder import DATADIR_NAME
 from workbench.databases.servers.base import ADMIN, CLIENT, Server, ServerLayout, Setup, new_passwords
 from workbench.databases.servers.clock import DEFAULT_TIME
@@ -134,7 +134,7 @@ class Instance:
 
     def kill(self) -> None:
         """End the server with SIGKILL, as a crash would."""
-        program, _ = self._end_with_signal(signal.SIGKILL)
+        program, _ = self._end_with_signal(LINUX_SIGKILL)
         for _ in self.cancel.polling("Killing the server", 60):
             if program.poll():
                 return

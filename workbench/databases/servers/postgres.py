@@ -5,6 +5,7 @@ import signal
 from collections.abc import Iterable
 from typing import ClassVar, Self
 
+from workbench.agent.signals import LINUX_SIGQUIT
 from workbench.agent.sql import string
 from workbench.databases.servers import read_back
 from workbench.databases.servers.base import (
@@ -60,7 +61,7 @@ class PostgresServer(Server):
         name = f"{cls.product_key}-{version}"
         return cls(
             version,
-            Software(name, recipe, packages, refuses_root=True, quit_signal=signal.SIGQUIT),
+            Software(name, recipe, packages, refuses_root=True, quit_signal=LINUX_SIGQUIT),
             frozenset({*_TOOLS, *COMMON_TOOLS, *tools}),
         )
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -91,7 +92,9 @@ class ParquetFile(InputFile):
     def __init__(self, file: DataFile, scratch: Path, database: duckdb.DuckDBPyConnection) -> None:
         super().__init__(file.name)
         link = scratch / "rows.parquet"
-        if file.path and file.name == file.plain_name:
+        if (
+            file.path and file.name == file.plain_name and sys.platform != "win32"
+        ):  # links need a privilege there
             link.symlink_to(file.path)  # DuckDB would treat * and [ in the file's own name as a pattern
         else:
             with file.open() as content, link.open("wb") as copy:

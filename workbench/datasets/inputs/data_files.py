@@ -125,7 +125,7 @@ def list_files(path: Path, stack: ExitStack, is_quick: bool = False) -> list[Dat
     """
     with naming_file(path.name):
         if path.is_dir():
-            found = (file for file in sorted(path.rglob("*")) if file.is_file())
+            found = (file for file in sorted(path.rglob("*"), key=lambda one: one.parts) if file.is_file())
             return _visible(
                 DataFile.at(file, _folder_of(file.relative_to(path).as_posix())) for file in found
             )

@@ -10,9 +10,7 @@ from workbench.model.variant import Axis, Option, Value, Variant, one_of
 from workbench.options.filesystems.disks import Disk
 from workbench.runtimes.base import Software, Volume
 
-VOLUME_TOOLS = Software(
-    "agent-volumes", "agent", debian_packages=("btrfs-progs", "e2fsprogs", "xfsprogs", "zfs-fuse")
-)
+VOLUME_TOOLS = Software("agent-volumes", "agent", debian_packages=("btrfs-progs", "e2fsprogs", "xfsprogs"))
 _CODECS = one_of(("none", "lz4", "zstd", "gzip", "zlib", "lzo", "lzjb"))
 
 

@@ -42,7 +42,11 @@ class Disk:
             mount for mount in psutil.disk_partitions(all=True) if existing.is_relative_to(mount.mountpoint)
         ]
         # Of several mounts on one folder, the last hides those before it.
-        mount = max(reversed(mounts), key=lambda mount: len(mount.mountpoint))
+        mount = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
+        if not mount:  # a network share of Windows that has no drive letter
+            return cls(
+                folder, existing.drive, "cifs", "", None, "network share", shutil.disk_usage(existing).free
+            )
         block = _whole_disk(mount.device)
         model = _read(block / "device/model") or _read(block / "device/name")
         kind = "ZFS pool" if mount.fstype == "zfs" else _kind(block, model)
@@ -82,7 +86,7 @@ def machine_disks() -> list[Disk]:
     disks: dict[str, Disk] = {}
     for mount in sorted(psutil.disk_partitions(all=True), key=lambda mount: len(mount.mountpoint)):
         folder = Path(mount.mountpoint)
-        is_storage = mount.device.startswith("/dev/") or mount.fstype in ("zfs", *_SHARED)
+        is_storage = mount.device.startswith("/dev/") or folder.drive or mount.fstype in ("zfs", *_SHARED)
         is_usable = "rw" in mount.opts.split(",") and not folder.is_relative_to("/boot")
         is_usable = is_usable and os.access(folder, os.X_OK) and folder.is_dir()
         if (
@@ -141,4 +145,4 @@ def _kind(block: Path, model: str | None) -> str:
 
 
 def _read(file: Path) -> str | None:
-    return file.read_text().strip() if file.is_file() else None
+    return file.read_text(encoding="utf-8").strip() if file.is_file() else None

@@ -10,7 +10,6 @@ from workbench.model.variant import Axis, Value, Variant, one_of_sizes, parse_bo
 from workbench.options.filesystems.base import (
     FS_CODEC,
     MOUNT,
-    VOLUME_TOOLS,
     Filesystem,
     MountPlan,
     expect_facts,
@@ -26,7 +25,8 @@ _ADD_LOG = 'zpool add "${POOL:?set it to the pool}" log "${LOG_DEVICE:?set it to
 _REMOVE_LOG = 'zpool remove "${POOL:?set it to the pool}" "${OLD_LOG_DEVICE:?set it to the log device}"'
 OPENZFS_TOOLS = Software("agent-openzfs", "agent", debian_packages=("zfsutils-linux",))
 _OPENZFS = Privileges("make a child dataset on the ZFS pool", OPENZFS_TOOLS, ("/dev/zfs",), ("zfs", "zpool"))
-_FUSE = Privileges("run a ZFS pool under zfs-fuse", VOLUME_TOOLS, ("/dev/loop-control", "/dev/fuse"), None)
+_FUSE_TOOLS = Software("agent-zfs-fuse", "agent", debian_packages=("zfs-fuse",), processors=("x86_64",))
+_FUSE = Privileges("run a ZFS pool under zfs-fuse", _FUSE_TOOLS, ("/dev/loop-control", "/dev/fuse"), None)
 
 
 def _parse_slog(value: Any) -> Value:
