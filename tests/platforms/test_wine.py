@@ -38,8 +38,7 @@ WORK = "Zoë's work"
 ENVIRONMENT = {
     "WINEDLLOVERRIDES": "ucrtbase=n,b",
     "WINEPATH": r"Z:\python\Library\bin",
-    "QT_QPA_PLATFORM": "offscreen",
-    "QT_QPA_FONTDIR": r"C:\windows\Fonts",
+    "DISPLAY": ":1",
     "WORKBENCH_NO_PULL": "1",
     "WORKBENCH_WORKSPACE": rf"Z:\{WORK}\workspace",
 }
@@ -95,7 +94,8 @@ def windows(docker, windows_python, tmp_path_factory):
         *(f"--env={name}={value}" for name, value in ENVIRONMENT.items()),
     ]
     # Wine's services start here, or they would keep the output of the first program open.
-    idle = ["sh", "-c", "wineserver --persistent && wine wineboot && touch booted && sleep infinity"]
+    display = "Xvfb :1 -screen 0 1600x900x24 & until [ -e /tmp/.X11-unix/X1 ]; do sleep 0.1; done"
+    idle = ["sh", "-c", f"{display}; wineserver --persistent && wine wineboot && touch booted && wait"]
     container = subprocess.check_output(
         [
             "docker",
@@ -140,8 +140,13 @@ def engine(docker, windows):
             engine.kill()
 
 
+def with_rounded_numbers(report):
+    """Return the report without the last digits of each long number, in which math libraries differ."""
+    return re.sub(rb"\d+\.\d{3,}(e-?\d+)?", lambda number: b"%.7g" % float(number[0]), report)
+
+
 def test_the_window_shows_the_demo(windows):
-    assert "Page-compressed" in windows.python("/tests/show_demo.py")
+    assert "Move from InnoDB to MyRocks zstd" in windows.python("/tests/show_demo.py")
     assert len({file.read_bytes() for file in windows.folder.glob("*.png")}) == 5
 
 
@@ -161,7 +166,7 @@ def test_every_report_is_the_same_as_on_linux(windows, workspace, tmp_path):
         if suffix in (".pdf", ".xlsx"):  # these hold the time at which they were written
             assert len(written) == pytest.approx(len(expected), rel=0.01)
         else:
-            assert written == expected, suffix
+            assert with_rounded_numbers(written) == with_rounded_numbers(expected), suffix
 
 
 def test_a_chunked_dump_is_checked(windows):

@@ -5,9 +5,12 @@ import secrets
 
 import pytest
 
+from support import assert_restored
 from workbench.databases.servers import SERVERS
+from workbench.databases.servers.image_inspection import inspect_image
 from workbench.model.cancel import CancelToken
 from workbench.model.records import Status
+from workbench.runtimes.base import Software
 
 STOCK = """
 ENTRYPOINT ["false"]
@@ -74,3 +77,56 @@ def test_an_image_is_probed_and_runs_what_it_holds(run, docker, derive, write):
     assert "holds PostgreSQL, not MariaDB" in mistaken.reason
     assert "has no image example-absent:1" in absent.reason
     assert anonymous <= volumes
+
+
+@pytest.mark.parametrize(
+    ("version", "packages"), [("5.7", ["mysql 5.7.*"]), ("8.0", ["mysql-server 8.0.*", "mysql-client 8.0.*"])]
+)
+def test_an_older_mysql_is_measured_encrypted_and_restored(run, docker, version, packages):
+    software = Software(f"test-mysql-{version}", "conda", (*packages, "zstd"))
+    docker.install(software, print, CancelToken())
+
+    dumped, encrypted, columns = run(
+        f"""
+        dataset.rows = 3000
+        steps = ["load", "update", "backup", "restore"]
+        step.update.count = 20
+        matrix = {{server = "mysql", image = "{software.image}"}}
+        variants = [
+            {{storage = "page-compressed", backup = "chunked"}},
+            {{storage = "barracuda", encrypted = true, backup = "mysqldump"}},
+            {{storage = "compressed-columns"}},
+        ]""",
+        docker,
+    ).trials
+
+    for trial in (dumped, encrypted):
+        assert_restored(trial)
+        assert trial.server_version.startswith(version)
+    assert "InnoDB holds a key for 1 tablespace." in encrypted.proof
+    assert ("doublewrite" in encrypted.step("load").written_by) == (version == "8.0")
+    assert columns.reason == "Only MariaDB and Percona Server have compressed columns."
+
+
+def test_the_probe_decides_by_what_an_image_holds(docker, derive, workspace):
+    """The changed image is like Percona's: it knows a further option, and has no keyring in a file."""
+    wrapper = r"#!/bin/sh\necho '  --innodb-compressed-columns-zip-level=#'\nexec real \$*\n"
+    change = (
+        f'RUN cd /opt/software/bin && mv mysqld real && printf "{wrapper}" > mysqld && chmod +x mysqld '
+        "&& rm ../lib/plugin/component_keyring_file.cnf"
+    )
+    workspace.folder.mkdir()
+
+    with docker.session():
+        plain, changed = (
+            inspect_image(
+                SERVERS["mysql-8.4"].in_image(derive("mysql-8.4", one)),
+                docker,
+                workspace.folder,
+                CancelToken(),
+            )
+            for one in ("", change)
+        )
+
+    assert (plain.column_compression, plain.can_load_key) == (None, True)
+    assert (changed.column_compression, changed.can_load_key) == ("column_format", False)

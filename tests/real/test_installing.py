@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import sys
 import pytest
 
 from support import CHECKOUT
+
+UV = (sys.executable, "-m", "uv")
 
 
 def call(*command, **options):
@@ -60,3 +63,41 @@ def test_from_a_git_url_it_has_its_presets_and_runs_locally(install, local, writ
 
     trials = json.loads((tmp_path / "report.json").read_text())["trials"]
     assert [(trial["status"], trial["runtime"]) for trial in trials] == [("done", "local")]
+
+
+def test_uv_installs_it_as_a_tool(workspace, tmp_path):
+    folders = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
+    options = ("--python", sys.executable, "--constraints", CHECKOUT / "constraints.txt")
+
+    call(*UV, "tool", "install", *options, CHECKOUT, env=os.environ | folders)
+
+    assert "Barracuda 8k" in call(tmp_path / "bin/workbench", "plan", "quick", cwd=tmp_path)
+    shutil.rmtree(tmp_path / "tools")
+
+
+@pytest.mark.parametrize(
+    "system", ["x86_64-linux", "aarch64-linux", "x86_64-macos", "aarch64-macos", "windows"]
+)
+def test_every_pin_has_a_wheel_wherever_start_accepts_a_python(system):
+    accepted = runpy.run_path(str(CHECKOUT / "scripts/check_python.py"))
+    processor, _, name = system.partition("-")
+    glibc = accepted["GLIBC"].get(processor, "").replace(".", "_")
+    platform = {"linux": f"{processor}-manylinux_{glibc}", "macos": f"{processor}-apple-darwin"}.get(
+        name, system
+    )
+
+    for version in (accepted["OLDEST"], accepted["NEWEST"]):
+        pins = call(
+            *(
+                *UV,
+                "pip",
+                "compile",
+                CHECKOUT / "pyproject.toml",
+                "--constraints",
+                CHECKOUT / "constraints.txt",
+            ),
+            *("--only-binary=:all:", "--no-binary=font-roboto"),  # which is only fonts, and compiles nothing
+            *(f"--python-platform={platform}", "--python-version={}.{}".format(*version)),
+            env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": f"{accepted['MACOS']}.0"},
+        )
+        assert "pyside6-essentials==" in pins

@@ -92,6 +92,17 @@ def test_the_main_job_needs_no_shared_file(engine, write, workspace, tmp_path):
     ]
 
 
+def test_the_engines_own_disk_is_mounted_by_name(engine, run):
+    """Docker Desktop's proxy for WSL would look for a volume's path in the user's distribution."""
+    runtime, mounts = DockerRuntime("far"), []
+
+    def record_mounts():
+        mounts.extend(mount for container in runtime.api.containers() for mount in container["Mounts"])
+
+    assert_all_done(run(SMALL, runtime, once_at(0, "range", record_mounts)))
+    assert {mount["Type"] for mount in mounts} == {"volume"}
+
+
 def test_the_current_context_is_followed_and_its_folders_are_its_own(engine, plan, run, tmp_path):
     ContextAPI.set_current_context("far")
     runtime = choose_runtime("docker")

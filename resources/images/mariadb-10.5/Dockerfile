@@ -3,9 +3,15 @@
 ARG BASE
 FROM ${BASE} AS server
 ENV DEBIAN_FRONTEND=noninteractive
-# The release's own version, because the sources of later security updates are not kept.
-RUN printf 'Package: src:mariadb-10.5\nPin: release n=bullseye\nPin-Priority: 990\n' > /etc/apt/preferences \
- && apt-get update \
+# The release's support has ended. Debian's archive keeps its last point release for good, but the mirrors drop
+# it, and with it the security updates. So every package is that release's, and a mirror is only the fallback.
+RUN mirror=$(awk '$1 == "deb" && $3 == "bullseye" { print $2; exit }' /etc/apt/sources.list) \
+ && for source in "$(echo "$mirror" | sed 's,//deb\.,//archive.,')" "$mirror"; do \
+      echo "deb $source bullseye main" > /etc/apt/sources.list; \
+      if apt-get update --error-on=any -o Acquire::http::Timeout=20; then break; fi; \
+    done \
+ && printf 'Package: *\nPin: release n=bullseye\nPin-Priority: 1001\n' > /etc/apt/preferences \
+ && apt-get dist-upgrade -y --allow-downgrades \
  && apt-get install -y --no-install-recommends mariadb-server mariadb-backup libjemalloc2 lz4 xz-utils zstd \
  && ln -s /usr/lib/*/libjemalloc.so.2 /usr/local/lib/ \
  && rm -rf /var/lib/mysql/*

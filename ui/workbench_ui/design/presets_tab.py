@@ -16,7 +16,7 @@ GROUPS = {
     ),
     "How do I back up and recover?": (
         *("backup-strategies", "postgres-backups", "restore-ladder", "sparse-copy", "crash-recovery"),
-        *("point-in-time", "deduplication", "backup-schedule"),
+        *("point-in-time", "deduplication", "backup-schedule", "xtrabackup", "mysql-shell"),
     ),
     "Which server or engine suits my data?": ("engines", "mysql-or-mariadb", "transaction-grouping"),
     "How much hardware do I need?": ("cache-fit", "data-over-cache", "disks", "cloud-disk", "thread-scaling"),

@@ -256,7 +256,9 @@ _DEFINITIONS = (
 def mysql_contents(instance: Instance, databases: list[str]) -> Contents:
     """Read the definitions in these databases, and a checksum of each table's rows."""
     in_databases, contents = f"IN ({', '.join(map(string, databases))})", Contents()
-    for what, source, facts in _DEFINITIONS:
+    # MySQL has had check_constraints only since 8.0.16.
+    sources = {name.lower() for [name] in instance.query("SHOW TABLES FROM information_schema")}
+    for what, source, facts in (definition for definition in _DEFINITIONS if definition[1] in sources):
         where = f"{facts.partition(',')[0]} {in_databases}"
         contents.add_definitions(
             what, instance.query(f"SELECT {facts} FROM information_schema.{source} WHERE {where}")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import PurePosixPath
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 from workbench.databases.servers.capabilities import (
     ClientPrograms,
@@ -165,6 +165,21 @@ class Server(ABC):
     def has_data_dictionary(self) -> bool:
         """Whether it has MySQL 8's data dictionary, with other system tables and no charset `filename`."""
         return False
+
+    @property
+    def column_compression(self) -> Literal["attribute", "column_format"] | None:
+        """How a column is compressed: by MariaDB's COMPRESSED, or by Percona's COLUMN_FORMAT COMPRESSED."""
+        return "attribute" if self.has_compressed_columns else None
+
+    @property
+    def can_load_key(self) -> bool:
+        """Whether the plugin or file is installed with which `encryption_setup` gives the server a key."""
+        return self.has(self.encryption.key_provider)
+
+    @property
+    def encrypted_count_query(self) -> str:
+        """The query that counts this version's encrypted tablespaces."""
+        return self.encryption.count_query
 
     @property
     def has_show_master_status(self) -> bool:

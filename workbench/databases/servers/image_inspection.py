@@ -22,7 +22,12 @@ for name in mariadbd mysqld postgres initdb mariadb-install-db mysql_install_db 
   psql pg_dump pg_restore pg_basebackup pg_combinebackup pgbackrest bash tar gzip lz4 xz zstd; do
   command -v $name
 done
-ls -d /usr/lib*/libjemalloc.so.* /usr/lib/*/libjemalloc.so.* "${server%/*}/mysqld.my" \
+"$server" --no-defaults --help --verbose 2>/dev/null | grep -o -m 1 innodb-compressed-columns-zip-level
+# A data directory can bring its own keyring only if both of these files say so.
+grep -qs 'read_local_config" *: *true' /usr/lib*/m*/plugin/component_keyring_file.cnf \
+  "${server%/*}/../lib/plugin/component_keyring_file.cnf" &&
+  grep -ls 'read_local_manifest" *: *true' "${server%/*}/mysqld.my"
+ls -d /usr/lib*/libjemalloc.so.* /usr/lib/*/libjemalloc.so.* \
   /usr/lib*/m*/plugin/*.so "${server%/*}"/../lib/plugin/*.so \
   "${server%/*}"/../lib*/llvmjit.so "${server%/*}"/../lib*/p*sql*/llvmjit.so \
   /usr/lib/postgresql/*/lib/llvmjit.so 2>/dev/null

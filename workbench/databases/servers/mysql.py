@@ -1,7 +1,7 @@
 """Oracle's MySQL and its capabilities. Images of its forks, such as Percona Server, run as MySQL too."""
 
 import json
-from typing import Self
+from typing import Literal, Self
 
 from workbench.databases.servers.base import COMMON_TOOLS, CONDA_CODECS, ServerLayout, Setup
 from workbench.databases.servers.capabilities import (
@@ -27,6 +27,9 @@ _KEYRING_FILES = (
     ("bin/mysqld.my", '{"read_local_manifest": true}'),
     ("lib/plugin/component_keyring_file.cnf", '{"read_local_config": true}'),
 )
+_KEYRING_PLUGIN = "keyring_file.so"  # the forerunner of the component, up to MySQL 8.0
+_PERCONA_OPTION = "innodb-compressed-columns-zip-level"
+_ENCRYPTED_FLAG = 1 << 13  # among a tablespace's flags
 
 
 class MySQLServer(MySQLFamilyServer):
@@ -76,6 +79,22 @@ class MySQLServer(MySQLFamilyServer):
         return self.is_at_least("8")
 
     @property
+    def column_compression(self) -> Literal["attribute", "column_format"] | None:
+        return "column_format" if self.has(_PERCONA_OPTION) else super().column_compression
+
+    @property
+    def can_load_key(self) -> bool:
+        return super().can_load_key or self.has(_KEYRING_PLUGIN)
+
+    @property
+    def encrypted_count_query(self) -> str:
+        if self.has_data_dictionary:
+            return super().encrypted_count_query
+        return (
+            f"SELECT COUNT(*) FROM information_schema.innodb_sys_tablespaces WHERE flag & {_ENCRYPTED_FLAG}"
+        )
+
+    @property
     def has_show_master_status(self) -> bool:
         return not self.is_at_least("8.1")  # the releases after 8.0 deprecate it, and 8.4 removes it
 
@@ -93,6 +112,14 @@ class MySQLServer(MySQLFamilyServer):
         return super().defaults(connections, buffered) | {"innodb_log_writer_threads": False}
 
     def encryption_setup(self, layout: ServerLayout) -> Setup:
+        if not self.has(self.encryption.key_provider):
+            return Setup(
+                settings={"innodb_redo_log_encrypt": True} if self.has_data_dictionary else {},
+                options=(
+                    f"--early-plugin-load={_KEYRING_PLUGIN}",
+                    f"--keyring-file-data={layout.private}/keys",
+                ),
+            )
         keyring = {"path": str(layout.private / "keys"), "read_only": False}
         return Setup(
             settings={"innodb_redo_log_encrypt": True},

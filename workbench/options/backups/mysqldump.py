@@ -13,6 +13,7 @@ from workbench.options.backups.base import (
     ProgramNames,
     join_lines,
 )
+from workbench.options.storage.compressed_columns import CompressedColumns
 
 
 class Mysqldump(LogicalStrategy):
@@ -89,7 +90,11 @@ def dump_preamble(job: BackupJob, place: str) -> str:
 def dump_command(job: BackupJob) -> str:
     """Return the start of a command that takes a consistent dump. `dump_preamble` must have run."""
     consistency = "--single-transaction" if job.storage.has_transactions else "--lock-all-tables"
-    return f'{job.program_with_login(*MYSQL_DUMP)} {consistency} "${{position[@]}}" --max-allowed-packet=1G'
+    options = f'{consistency} "${{position[@]}}" --max-allowed-packet=1G'
+    has_compressed_columns = any(isinstance(member, CompressedColumns) for member in job.storage.members)
+    if has_compressed_columns and job.server.column_compression == "column_format":
+        options += " --enable-compressed-columns"  # or Percona's mysqldump leaves their compression out
+    return f"{job.program_with_login(*MYSQL_DUMP)} {options}"
 
 
 def client_command(job: BackupJob) -> str:

@@ -1,10 +1,10 @@
-"""MariaDB's compression of single long values."""
+"""The compression of single long values, which MariaDB and Percona Server have."""
 
 import re
 from collections import Counter
 
 from workbench.agent.files import Sizes
-from workbench.agent.sql import string
+from workbench.agent.sql import identifier, string
 from workbench.databases.servers.base import Server
 from workbench.databases.servers.instance import Instance
 from workbench.databases.servers.mysql_family import global_status
@@ -16,6 +16,7 @@ from workbench.options.storage.base import StorageContext
 from workbench.options.storage.innodb import InnoDB
 
 _COLUMN = re.compile(r"  (`(?:[^`]|``)*`) (?:\w*text|\w*blob|json|var(?:char|binary)\(\d{3,}\))(?= |$)")
+_COLUMN_FORMAT = "COLUMN_FORMAT COMPRESSED"
 
 
 class CompressedColumns(InnoDB):
@@ -23,11 +24,11 @@ class CompressedColumns(InnoDB):
 
     name = "compressed-columns"
     title = "Compressed columns"
-    help = "MariaDB packs each long text, JSON or BLOB value with zlib. Columns in a key stay as they are."
+    help = "MariaDB or Percona Server packs each long text, JSON or BLOB value with zlib, except in keys."
 
     def why_not(self, server: Server, variant: Variant) -> str | None:
-        if not server.has_compressed_columns:
-            return "Only MariaDB has compressed columns."
+        if not server.column_compression:
+            return "Only MariaDB and Percona Server have compressed columns."
         return super().why_not(server, variant)
 
     def prove_table(self, context: StorageContext, table: Table) -> None:
@@ -44,13 +45,20 @@ class CompressedColumns(InnoDB):
         return [*super().summarise_proof(context), f"Compressed columns: {total}."]
 
     def prove_data(self, instance: Instance, variant: Variant, dataset: Dataset, files: Sizes) -> list[str]:
-        packed = f"The server compressed {format_count(_count_compressed_values(instance), 'value')}."
-        return [*super().prove_data(instance, variant, dataset, files), packed]
+        proof = super().prove_data(instance, variant, dataset, files)
+        if (values := _count_compressed_values(instance)) is None:
+            return proof
+        return [*proof, f"The server compressed {format_count(values, 'value')}."]
 
     def load_notes(self, instance: Instance, variant: Variant, dataset: Dataset) -> list[str]:
-        if _count_compressed_values(instance):
+        if _count_compressed_values(instance) != 0:
             return []
         return ["No value was compressed: no value outside a key is long enough, so this is plain InnoDB."]
+
+    def rewrite_definition_for(self, server: Server, line: str, table: Table) -> str:
+        if server.column_compression == "column_format" and _is_compressible(line, table):
+            return f"{line} {_COLUMN_FORMAT}"  # after the type, it would come before CHARACTER SET
+        return self.rewrite_definition(line, table)
 
     def rewrite_definition(self, line: str, table: Table) -> str:
         return _COLUMN.sub(r"\g<0> COMPRESSED", line, count=1) if _is_compressible(line, table) else line
@@ -67,7 +75,13 @@ def _is_compressible(line: str, table: Table) -> bool:
 
 def _count_compressed_columns(context: StorageContext) -> Counter[tuple[str, str]]:
     """Return the number of compressed columns by database and table."""
-    columns = context.instance.query(
+    instance, counts = context.instance, Counter[tuple[str, str]]()
+    if instance.server.column_compression == "column_format":  # which information_schema does not show
+        for table in context.dataset.tables:
+            [[_, created]] = instance.query(f"SHOW CREATE TABLE {identifier(table.database, table.name)}")
+            counts[table.database, table.name] = created.count(f" {_COLUMN_FORMAT} */")
+        return counts
+    columns = instance.query(
         "SELECT table_schema, table_name FROM information_schema.columns "
         "WHERE column_type LIKE '% COMPRESSED%' "
         f"AND table_schema IN ({', '.join(map(string, context.dataset.databases))})"
@@ -75,5 +89,8 @@ def _count_compressed_columns(context: StorageContext) -> Counter[tuple[str, str
     return Counter((database, table) for database, table in columns)
 
 
-def _count_compressed_values(instance: Instance) -> int:
+def _count_compressed_values(instance: Instance) -> int | None:
+    """Return how many values the server has compressed, or None for Percona Server, which does not count."""
+    if instance.server.column_compression == "column_format":
+        return None
     return sum(global_status(instance.query, "Column_compressions").values())

@@ -202,6 +202,10 @@ def written_bytes_by_kind(
         return {"log": changes["Innodb_os_log_written"]}
     kinds = ("log", "data", "doublewrite", "undo", "binary_log")
     written = {kind: changes.get(f"file_{kind}_written", 0) for kind in kinds}
+    if (
+        not server.has_data_dictionary
+    ):  # before MySQL 8, these are in the system tablespace, and count as data
+        del written["doublewrite"], written["undo"]
     # MySQL fills new extents with zeros, and counts that among its data writes.
     zeros = min(max(grown_bytes, 0), written["data"])
     return written | {"data": written["data"] - zeros, "file_growth": zeros}

@@ -20,12 +20,10 @@ ENCRYPTED = Axis(
 
 def why_not(server: Server) -> str | None:
     """Return why the server cannot encrypt tables, or None if it can."""
+    if server.can_load_key:
+        return None
     provider = server.encryption.key_provider
-    return (
-        None
-        if server.has(provider)
-        else f"{server.title} cannot load an encryption key, because it lacks {provider}."
-    )
+    return f"{server.title} cannot load an encryption key, because it lacks a suitable {provider}."
 
 
 def setup(server: Server, layout: ServerLayout) -> Setup:
@@ -40,7 +38,7 @@ def table_option(server: Server) -> str:
 
 def prove(instance: Instance, tables: int) -> list[str]:
     """Return the evidence that at least this many tablespaces are encrypted, or raise Failure."""
-    [[found]] = instance.query(instance.server.encryption.count_query)
+    [[found]] = instance.query(instance.server.encrypted_count_query)
     if int(found) < tables:
         raise Failure(f"Only {found} of the {tables:,} tables are encrypted.")
     return [f"InnoDB holds a key for {format_count(int(found), 'tablespace')}."]

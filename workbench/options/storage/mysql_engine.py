@@ -56,8 +56,8 @@ class MySQLEngine(Storage):
         return notes
 
     def adapt_table(self, context: StorageContext, table: Table) -> Table:
-        collations = context.cached(self._replaced_collations)
-        lines = filter(None, (self._adapt_line(line, table, collations) for line in lines_of(table)))
+        server, collations = context.instance.server, context.cached(self._replaced_collations)
+        lines = filter(None, (self._adapt_line(server, line, table, collations) for line in lines_of(table)))
         collation = collations.get(table.collation, table.collation)
         return replace(table, definitions=",\n".join(lines), collation=collation)
 
@@ -118,7 +118,8 @@ class MySQLEngine(Storage):
         collations = context.cached(self._replaced_collations)
         available = context.cached(_server_collations)
         title = context.dataset.title_of(table)
-        lines = {line: self._adapt_line(line, table, collations) or "" for line in lines_of(table)}
+        server = context.instance.server
+        lines = {line: self._adapt_line(server, line, table, collations) or "" for line in lines_of(table)}
         if table.collation in collations:
             lines[TABLE_COLLATION + table.collation] = TABLE_COLLATION + collations[table.collation]
         indexed = indexed_text(table).values() if collations else ()
@@ -181,7 +182,7 @@ class MySQLEngine(Storage):
             (feature for feature in self.unsupported_features if _FEATURES[feature].match(line)), None
         )
 
-    def _adapt_line(self, line: str, table: Table, collations: dict[str, str]) -> str | None:
+    def _adapt_line(self, server: Server, line: str, table: Table, collations: dict[str, str]) -> str | None:
         """Return one line of a table's definition as the engine can hold it, or None if it cannot."""
         if self._unsupported_feature(line):
             return None
@@ -189,6 +190,10 @@ class MySQLEngine(Storage):
             return f"  {column[1]} longblob{' NOT NULL' if ' NOT NULL' in line else ''}"
         if collations and (collation := collation_of(line, table)) in collations:
             line = with_collation(line, collations[collation])
+        return self.rewrite_definition_for(server, line, table)
+
+    def rewrite_definition_for(self, server: Server, line: str, table: Table) -> str:
+        """Return `rewrite_definition` of the line. Override this instead where servers need different SQL."""
         return self.rewrite_definition(line, table)
 
     def rewrite_definition(self, line: str, table: Table) -> str:
