@@ -1,15 +1,17 @@
 """Our images for arm64, built and run under qemu-user. Sizes and proofs there are real; times are not.
 
 Building them takes about a quarter of an hour, so this runs only with WORKBENCH_TEST_ARM=1. It needs
-mmdebstrap, arch-test, and qemu-user-static registered with binfmt_misc.
+mmdebstrap, arch-test, and qemu-user 8 or newer, registered with binfmt_misc.
 """
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
 
+from images import load_image
 from support import workbench
 
 pytestmark = pytest.mark.skipif(
@@ -33,18 +35,12 @@ variants = [
 @pytest.fixture
 def on_arm(docker):
     """Return the environment of an app whose base image, and so every image that it builds, is for arm64."""
+    # An older qemu runs out of memory over the terabytes of addresses that MariaDB reserves.
+    version = subprocess.check_output(["qemu-aarch64", "--version"], text=True)
+    assert int(re.findall(r"version (\d+)", version)[0]) >= 8
     if not docker.images.has(base := f"{PREFIX}base:trixie"):
-        bootstrap = f"{CPU} mmdebstrap --variant=minbase --architectures=arm64 trixie -"
-        subprocess.run(
-            [
-                "bash",
-                "-o",
-                "pipefail",
-                "-c",
-                f"{bootstrap} | docker import --platform=linux/arm64 -c 'ENV {CPU}' - {base}",
-            ],
-            check=True,
-        )
+        bootstrap = ["env", CPU, "mmdebstrap", "--variant=minbase", "--architectures=arm64", "trixie", "-"]
+        load_image(docker.api, base, subprocess.check_output(bootstrap), "arm64", CPU)
     return os.environ | {"WORKBENCH_IMAGE_PREFIX": PREFIX}
 
 

@@ -1,7 +1,6 @@
 """A first run on an engine that works, on one that does not, and with images for another processor."""
 
 import errno
-import io
 import os
 import secrets
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 import pytest
 
+from images import load_image, tar_of
 from support import in_docker, latest, report_of, workbench
 from workbench.agent.volumes.loop_device import LoopDevice
 from workbench.databases.servers import SERVERS
@@ -21,24 +21,16 @@ from workbench.runtimes import conda
 from workbench.runtimes.base import AGENT
 
 SMALL = 'steps = ["load"]\ndataset.rows = 1000\nmatrix.server = "postgres-18"\n'
-
-
-def shell_for_no_processor():
-    """Return a tar archive whose /bin/sh no kernel and no emulator can run."""
-    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
-        shell = tarfile.TarInfo("bin/sh")
-        shell.mode, shell.size = 0o755, 64
-        archive.addfile(shell, io.BytesIO(b"\x7fELF".ljust(64, b"\0")))
-    return packed.getvalue()
+FOREIGN_SHELL = tar_of({"bin/sh": b"\x7fELF".ljust(64, b"\0")}, 0o755)
+"""A layer whose shell no kernel and no emulator can run."""
 
 
 @pytest.fixture
 def import_image(docker):
     with ExitStack() as stack:
 
-        def import_image(name, files, architecture, *changes):
-            options = [f"--platform=linux/{architecture}", *(f"--change={change}" for change in changes)]
-            subprocess.run(["docker", "import", *options, "-", name], input=files, check=True)
+        def import_image(name, *contents):
+            load_image(docker.api, name, *contents)
             stack.callback(docker.api.remove_image, name)
 
         yield import_image
@@ -48,7 +40,7 @@ def import_image(docker):
 def broken_engine(import_image):
     """Return the environment of an app that has built nothing yet, and whose containers cannot start."""
     prefix = f"example-{secrets.token_hex(4)}-"
-    import_image(f"{prefix}base:trixie", shell_for_no_processor(), "amd64")
+    import_image(f"{prefix}base:trixie", FOREIGN_SHELL, "amd64")
     return os.environ | {"WORKBENCH_IMAGE_PREFIX": prefix, "COLUMNS": "1000"}
 
 
@@ -91,8 +83,8 @@ def test_an_image_for_another_processor_is_marked_if_it_runs_and_else_skipped(do
     files = b"".join(docker.api.export(container))
     docker.api.remove_container(container)
     # This one only claims to be for another processor, so it runs as it would under an emulator.
-    import_image(f"{name}:runs", files, "s390x", "ENV PATH=/opt/software/bin:/usr/bin")
-    import_image(f"{name}:fails", shell_for_no_processor(), "riscv64")
+    import_image(f"{name}:runs", files, "s390x", "PATH=/opt/software/bin:/usr/bin")
+    import_image(f"{name}:fails", FOREIGN_SHELL, "riscv64")
 
     finished = run(f'{SMALL}variants = [{{}}, {{image = ["{name}:runs", "{name}:fails"]}}]', docker)
 
