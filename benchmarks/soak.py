@@ -1,4 +1,4 @@
-"""End real runs at random moments and resume them, alternating between the two runtimes.
+"""End real runs at random moments and resume them, in both runtimes, also while two servers replicate.
 
 .venv/bin/python benchmarks/soak.py kill 100    SIGKILL: is anything lost, or left?
 .venv/bin/python benchmarks/soak.py stop 30     Ctrl-C: how long does it take?
@@ -29,7 +29,7 @@ from workbench.runtimes import choose_runtime
 from workbench.runtimes.base import Software
 from workbench.runtimes.scratch import Scratch
 
-MAX_STOP_SECONDS, MEAN_LIFE_SECONDS = 5, 6
+MAX_STOP_SECONDS = 5
 EXPERIMENT = """
     repeats = 2
     steps = ["load", "update", "backup", "restore"]
@@ -40,15 +40,34 @@ EXPERIMENT = """
         {server = "postgres-18", backup = "cold-copy", filesystem = "ext4"},
         {server = "mariadb-11.8", backup = "chunked"},
     ]"""
+REPLICAS = """
+    steps = ["load", "replica"]
+    dataset.rows = 2000
+    step.replica = {seconds = 1, find_rate = false}
+    variants = [{server = "postgres-18", backup = "pg-basebackup"}, {server = "mariadb-11.8"}]"""
+GALERA = """
+    steps = ["load", "galera-join"]
+    dataset.rows = 2000
+    step.galera-join.transfer = "rsync"
+    matrix.server = "mariadb-11.8\""""
+WORKSPACES = (  # each with its runtime, its experiment, and the mean time for which its app lives
+    ("docker", EXPERIMENT, 6),
+    ("local", EXPERIMENT, 6),
+    ("docker", REPLICAS, 15),
+    ("local", REPLICAS, 12),
+    ("docker", GALERA, 15),
+)
 
 
 class SoakWorkspace:
     """A workspace whose run is resumed until it is done, and is then replaced by a new run."""
 
-    def __init__(self, folder, runtime):
-        self.workspace, self._runtime = Workspace(folder / runtime), runtime
+    def __init__(self, folder, runtime, experiment, mean_life_seconds):
+        folder.mkdir()
+        self.workspace, self._runtime = Workspace(folder / "workspace"), runtime
+        self.mean_life_seconds = mean_life_seconds
         self._file = folder / "soak.toml"
-        self._file.write_text(EXPERIMENT)
+        self._file.write_text(experiment)
         self.run = None
 
     def start(self):
@@ -105,13 +124,13 @@ def main(ending, count):
     rng, faults, stops = random.Random(1), Counter(), []
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         workspaces, before = (
-            [SoakWorkspace(Path(scratch), name) for name in ("docker", "local")],
+            [SoakWorkspace(Path(scratch, str(number)), *one) for number, one in enumerate(WORKSPACES)],
             leftovers(Path(scratch)),
         )
         while len(stops) < int(count):
-            app = (workspace := workspaces[len(stops) % 2]).start()
+            app = (workspace := workspaces[len(stops) % len(workspaces)]).start()
             try:
-                app.wait(1 + rng.expovariate(1 / MEAN_LIFE_SECONDS))
+                app.wait(1 + rng.expovariate(1 / workspace.mean_life_seconds))
             except psutil.TimeoutExpired:
                 began = time.monotonic()
                 app.send_signal({"kill": signal.SIGKILL, "stop": signal.SIGINT}[ending])

@@ -38,7 +38,8 @@ def connect(login: Login) -> "PostgresSession":
         dbname="postgres",
         user=login["user"],
         password=login["password"],
-        target_session_attrs="primary",  # a server that is still replaying its log does not count
+        # Unless it is a replica, a server that is still replaying its log does not count.
+        target_session_attrs="any" if login.get("is_replica") else "primary",
         options="-c client_min_messages=error",
     )
 

@@ -156,6 +156,12 @@ def process_counters(folder: str) -> dict[str, float]:
     return counters
 
 
+def loopback_bytes() -> int:
+    """Return the bytes that have crossed the loopback of this network namespace."""
+    lines = Path("/proc/net/dev").read_text().splitlines()
+    return next(int(line.partition(":")[2].split()[0]) for line in lines if line.strip().startswith("lo:"))
+
+
 def _io_fields(process: Path) -> dict[str, str]:
     with suppress(PermissionError):
         return _read_fields(process / "io")

@@ -83,6 +83,7 @@ class Service:
     server_counters = staticmethod(procfs.server_counters)
     process_counters = staticmethod(procfs.process_counters)
     tool_counters = staticmethod(procfs.tool_counters)
+    loopback_bytes = staticmethod(procfs.loopback_bytes)
     sizes = staticmethod(files.sizes)
     written_pages = staticmethod(innodb_pages.written_pages)
     available_memory_bytes = staticmethod(procfs.available_memory_bytes)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from workbench.agent.protocol import ExpectedError
 
@@ -14,6 +14,7 @@ class Login(TypedDict):
     socket: str
     user: str
     password: str
+    is_replica: NotRequired[bool]
     session: list[str]
     """Statements that every new connection runs first."""
 

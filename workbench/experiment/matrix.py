@@ -14,6 +14,7 @@ from workbench.options.backups import STRATEGIES, plain_strategy
 from workbench.options.filesystems import FILESYSTEMS
 from workbench.options.storage import STORAGES, plain_storage
 from workbench.options.storage.by_table import storage_named_in, with_tables
+from workbench.steps import backs_up
 
 MAX_VARIANTS = 10_000
 
@@ -35,7 +36,7 @@ def expand(experiment: Experiment) -> list[Variant]:
         raise BadExperiment(
             experiment.source, f"the matrix has {count:,} variants; the limit is {MAX_VARIANTS:,}."
         )
-    has_backup = "backup" in experiment.kinds
+    has_backup = backs_up(experiment.kinds)
     used_anywhere = set[str]().union(*(option_axes(axis_values, has_backup) for axis_values in merged))
     custom_images = {
         image

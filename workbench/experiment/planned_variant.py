@@ -24,7 +24,6 @@ from workbench.model.units import GIB, MIB, canonical_size, parse_size
 from workbench.model.variant import RESTORE_SETTINGS, STEP, Option, Value, Variant, settings_of
 from workbench.options.backups import STRATEGIES
 from workbench.options.backups.base import BackupJob, Strategy
-from workbench.options.backups.log_archive import why_not_replay
 from workbench.options.backups.repositories import Repository
 from workbench.options.filesystems import FILESYSTEMS
 from workbench.options.filesystems.base import Filesystem, MountPlan
@@ -41,7 +40,6 @@ from workbench.options.storage.mixed import storage_of
 from workbench.runtimes.base import Limits, Runtime, Software
 from workbench.steps import STEPS
 from workbench.steps.options import StepOptions
-from workbench.steps.point_in_time import PointInTime
 
 
 @dataclass(frozen=True)
@@ -216,9 +214,8 @@ class PlannedVariant:
                 return f"{name} is fixed when the data directory is made, so a restore cannot undo it."
         job = BackupJob(server, storage, self.variant)
         reason = storage.why_not(server, self.variant) or (strategy.why_not(job) if strategy else None)
-        if not reason and strategy and any(one.kind == PointInTime.name for one in self.steps.values()):
-            return why_not_replay(strategy, job)
-        return reason
+        of_steps = (STEPS[options.kind].why_not_on(options, job, strategy) for options in self.steps.values())
+        return reason or next(filter(None, of_steps), None)
 
     def _why_not_on_runtime(self) -> str | None:
         storage, runtime = self.storage, self.runtime

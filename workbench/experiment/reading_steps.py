@@ -11,7 +11,7 @@ from workbench.experiment.toml_table import TomlTable, one_or_more
 from workbench.experiment.user_paths import existing_file
 from workbench.model.errors import BadInput, suggest
 from workbench.model.variant import STEP, one_of
-from workbench.steps import BACKUP_STEPS, STEPS, STORAGE_STEPS, prerequisites
+from workbench.steps import BACKUP_STEPS, STEPS, STORAGE_STEPS, backs_up, prerequisites
 from workbench.steps.mix.queries import LOG, MIX_KEYS
 from workbench.steps.options import SQL_KEYS, StepOptions, parse_step_name
 from workbench.steps.query import Query
@@ -109,7 +109,7 @@ def listed_steps(top: TomlTable, defined: dict[str, StepOptions], groups: dict[s
         raise top.error("steps", '"load" comes first: the other steps need its rows.')
     kinds = {name: defined[name].kind for name in listed}
     _check_order(top, kinds)
-    if of_backups and "backup" not in kinds.values():
+    if of_backups and not backs_up(kinds.values()):
         raise BadInput(f'{of_backups[0]}: nothing is backed up. Add "backup" and "restore" to steps.')
     for place, name in varied.items():
         if name not in ("load", *listed):

@@ -7,6 +7,7 @@ from workbench.experiment.experiment import Experiment
 from workbench.experiment.planned_variant import PlannedVariant
 from workbench.model.units import MIB, format_bytes
 from workbench.runtimes.base import disk_title
+from workbench.steps import STEPS, backs_up
 
 _EMPTY_SERVER_DISK_BYTES = 300 * MIB
 _IDLE_SERVER_MEMORY_BYTES = 400 * MIB
@@ -25,7 +26,7 @@ class Shortage(NamedTuple):
 
 def estimated_disk_bytes(experiment: Experiment, data_bytes: int | None = None) -> int:
     """Estimate a trial's disk space: its rows with their indexes and slack, and the server's own files."""
-    copies = 2 if "backup" in experiment.kinds else 1
+    copies = _servers(experiment) + backs_up(experiment.kinds)
     return copies * (3 * (data_bytes or experiment.dataset.estimated_bytes()) + _EMPTY_SERVER_DISK_BYTES)
 
 
@@ -73,4 +74,8 @@ def _estimated_memory_bytes(planned: PlannedVariant, space_bytes: int) -> int:
         + _IDLE_SERVER_MEMORY_BYTES
         + planned.connections * _CONNECTION_MEMORY_BYTES
     )
-    return min(needed_bytes, planned.limits.memory_bytes or needed_bytes)
+    return _servers(planned.experiment) * min(needed_bytes, planned.limits.memory_bytes or needed_bytes)
+
+
+def _servers(experiment: Experiment) -> int:
+    return max(STEPS[kind].servers for kind in experiment.kinds)

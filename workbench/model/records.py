@@ -70,6 +70,8 @@ class Sample(NamedTuple):
     """The latency histogram of the same statements."""
     mark: str | None = None
     """What happened since the previous sample, such as a checkpoint."""
+    lag_seconds: float | None = None
+    """The longest lag of a replica since the previous sample."""
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from workbench.results.redaction.runs import redact_run
 from workbench.results.statistics.comparison import Comparison
 from workbench.results.store import DamagedStore, Store
 
-FORMAT = 2
+FORMAT = 3
 SUFFIX = ".workbench"
 DEMO, DEMO_SEARCH = RESOURCES / f"demo{SUFFIX}", RESOURCES / f"demo-search{SUFFIX}"
 MAX_UNPACKED_BYTES = GIB

@@ -5,9 +5,11 @@ from workbench.model.records import Run
 from workbench.steps import STEPS, workloads_of
 from workbench.steps.backup import ADDED_SIZE, CHAIN_SIZE, BackupResult
 from workbench.steps.base import STORAGE_SECTION
+from workbench.steps.galera_join import GaleraJoin
 from workbench.steps.load import LOAD_TIME, SIZE, SIZE_IN_USE, WRITE_AMPLIFICATION, load_of
 from workbench.steps.point_in_time import PointInTime
 from workbench.steps.range import RANGE_TIME
+from workbench.steps.replica import Replica
 from workbench.steps.update import UPDATE_TIME
 from workbench.steps.workload import p99, throughput
 
@@ -91,8 +93,8 @@ def _other_headlines(run: Run) -> list[Figure]:
     figures = [
         figure for step in steps for figure in step.figures if figure.headline and figure is not CHAIN_SIZE
     ]
-    # A run that replays a log or takes a chain of backups is about that, more than about one backup.
-    figures.sort(key=lambda figure: figure.step != PointInTime.name)
+    # A run that builds a replica, replays a log or takes a chain is about that, more than about one backup.
+    figures.sort(key=lambda figure: figure.step not in (PointInTime.name, Replica.name, GaleraJoin.name))
     has_chain = any(len(one.chain) > 2 for trial in run.trials for one in trial.results(BackupResult))
     if has_chain and not run.steps_of(PointInTime.name):
         figures[:1] = [CHAIN_SIZE, ADDED_SIZE]

@@ -12,7 +12,7 @@ from workbench.options.storage import STORAGES
 from workbench.runner.shared_loads import WORTH_KEEPING_SECONDS, SharedLoads
 from workbench.steps.load import load_of
 
-_GROWING = ("range", "backup", "restore", "point-in-time")
+_GROWING = ("range", "backup", "restore", "point-in-time", "replica", "galera-join")
 _CACHING_SECONDS = 3
 """The time to copy a loaded data directory into the cache."""
 _RECENT_TRIALS = 200

@@ -164,16 +164,22 @@ class TrialRunner:
             )
             self._reporter.progress("Cleaning up")
 
-    def _sandbox(self, waiting: Callable[[], None] | None = None) -> AbstractContextManager[Sandbox]:
+    def _sandbox(
+        self, waiting: Callable[[], None] | None = None, peer: Sandbox | None = None
+    ) -> AbstractContextManager[Sandbox]:
         """Return a sandbox for the variant. With `waiting` it locks the disk, and may have to wait for it."""
         planned = self._planned
+        software = self._server.software
+        if any(STEPS[options.kind].refuses_root for options in planned.steps.values()):
+            software = replace(software, refuses_root=True)
         return self._runtime.sandbox(
-            self._server.software,
+            software,
             planned.disk.folder,
             self._cancel,
             planned.mounting.volume,
             planned.backup_disk,
             waiting,
+            peer,
         )
 
     def _run_steps(self, instance: Instance, start_server: Callable[[], Instance]) -> TrialContext:
@@ -236,7 +242,7 @@ class TrialRunner:
 
         Its sandbox does not lock the disk, because the first server's sandbox holds that lock.
         """
-        sandbox = cleanup.enter_context(self._sandbox())
+        sandbox = cleanup.enter_context(self._sandbox(peer=first.sandbox))
         instance = Instance(
             self._server,
             sandbox,

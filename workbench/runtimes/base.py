@@ -5,6 +5,7 @@ import json
 import math
 import os
 import platform
+import socket
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -144,6 +145,8 @@ class Sandbox(ABC):
     log_folder: PurePosixPath | None = None
     backup_folder: PurePosixPath | None = None
     """A scratch folder on the backup disk, if one was asked for."""
+    peer_folder: PurePosixPath | None = None
+    """The folder in which the trial's first sandbox keeps its backups, if this is a further one."""
     lock_folder: PurePosixPath | None = None
     """The folder that all users of this disk lock, if that is not the disk's own folder."""
     home: PurePosixPath
@@ -159,6 +162,14 @@ class Sandbox(ABC):
         self.private_folder = SHARED_MEMORY / spec.scratch.name
         """A folder in memory, for the server's socket and the passwords."""
         self.volume = spec.volume
+
+    def listen(self, usual_port: int) -> int:
+        """Let later programs be reached by their peers on 127.0.0.1, and return a free port there."""
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            return int(probe.getsockname()[1])
+
+    def join_peers_network(self) -> None:  # noqa: B027
+        """Let later programs share 127.0.0.1 with those of the trial's first sandbox."""
 
     @abstractmethod
     def start(
@@ -195,6 +206,8 @@ class SandboxSpec:
     backup_scratch: Scratch | None
     cancel: CancelToken
     stack: ExitStack
+    peer: Sandbox | None = None
+    """The first sandbox of the same trial, if this is a further one."""
 
 
 class Runtime(ABC):
@@ -285,11 +298,12 @@ class Runtime(ABC):
         volume: Volume | None = None,
         backup_disk: Path | None = None,
         waiting: Callable[[], None] | None = None,
+        peer: Sandbox | None = None,
     ) -> Iterator[Sandbox]:
         """Open a sandbox on a disk, and remove it afterwards.
 
         If `waiting` is given, the sandbox waits until it has the disk to itself, and calls `waiting` once if
-        another run is using the disk.
+        another run is using the disk. `peer` is the first sandbox of the same trial.
         """
         volume = volume or Volume()
         with ExitStack() as stack:
@@ -299,7 +313,7 @@ class Runtime(ABC):
                 for other in (volume.log_disk, backup_disk)
             )
             sandbox = self._open_sandbox(
-                SandboxSpec(software, volume, scratch, log_scratch, backup_scratch, cancel, stack)
+                SandboxSpec(software, volume, scratch, log_scratch, backup_scratch, cancel, stack, peer)
             )
             service = sandbox.agent.service
             service.set_server_user(*sandbox.user, software.quit_signal)

@@ -62,6 +62,7 @@ _NO_FALLOCATE_PROFILE = RESOURCES / "images" / "without-fallocate.json"
 _LOG_DISK = PurePosixPath("/log-disk")
 _BACKUP_DISK = PurePosixPath("/backup-disk")
 _DISK = PurePosixPath("/disk")
+_PEER_DISK = PurePosixPath("/peer-disk")
 _SESSION_FOLDER = PurePosixPath("/session")
 _DATADIR_CACHE = "datadir-cache"
 _AGENT_PACKAGES = ("agent", "chunked", "compat")  # a strategy may run the chunked tool by its old name
@@ -234,6 +235,15 @@ class _DockerSandbox(Sandbox):
         if spec.backup_scratch:
             self.backup_folder = _BACKUP_DISK / spec.backup_scratch.name
             mounts.append(self._mount_disk(_BACKUP_DISK, spec.backup_scratch))
+        self._peer = spec.peer if isinstance(spec.peer, _DockerSandbox) else None
+        self._peer_mounts: list[Mount] = []
+        if self._peer:
+            backups = self._peer._spec.backup_scratch or self._peer._spec.scratch
+            self.peer_folder, self._peer_mounts = (
+                _PEER_DISK / backups.name,
+                [_mount_folder(_PEER_DISK, backups)],
+            )
+        self._network_of: Container | None = None
         privileges = spec.volume.privileges
         self._agent_container = container = Container(
             runtime.api,
@@ -244,7 +254,7 @@ class _DockerSandbox(Sandbox):
             takes_input=True,
             ipc_mode="shareable",
             shm_size="4g",  # PostgreSQL's parallel workers outgrow the default; only what is used counts
-            mounts=mounts,
+            mounts=[*mounts, *self._peer_mounts],
             **(_privileged_options(privileges) if privileges else {}),
         )
         with runtime.copying:
@@ -259,7 +269,7 @@ class _DockerSandbox(Sandbox):
     ) -> RunningProgram:
         spec = self._spec
         on_volume = self.home != self.folder
-        mounts = [_mount_folder(_DISK, spec.scratch)]
+        mounts = [_mount_folder(_DISK, spec.scratch), *self._peer_mounts]
         if spec.backup_scratch:
             mounts.append(_mount_folder(_BACKUP_DISK, spec.backup_scratch))
         # Such a server also wants its user to have a name, which every image has only for nobody.
@@ -278,7 +288,7 @@ class _DockerSandbox(Sandbox):
             pid_mode=f"container:{self._agent_container.id}",
             ipc_mode=f"container:{self._agent_container.id}",
             mounts=mounts,
-            loopback_of=self._agent_container if software and software.uses_loopback else None,
+            loopback_of=self._agent_container if software and software.uses_loopback else self._network_of,
             read_only=True,
             cap_drop=["ALL"],
             security=(f"seccomp={_NO_FALLOCATE_PROFILE.read_text(encoding='utf-8')}",)
@@ -296,6 +306,14 @@ class _DockerSandbox(Sandbox):
             self.agent.service.inject_mount(int(pid))
             container.send(b"go\n")
         return ContainerProgram(container, lines, output)
+
+    def listen(self, usual_port: int) -> int:
+        self._network_of = self._agent_container
+        return usual_port  # nothing else is in that network
+
+    def join_peers_network(self) -> None:
+        assert self._peer
+        self._network_of = self._peer._agent_container
 
     def start_as_agent(self, command: list[str], output: LineSink) -> RunningProgram:
         return ExecProgram(self._agent_container, [*_AS_AGENT, *command], output)

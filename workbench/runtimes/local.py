@@ -104,6 +104,7 @@ class _LocalSandbox(Sandbox):
         self.datadir_cache_folder = PurePosixPath(datadir_cache_folder)
         self.folder = PurePosixPath(spec.scratch.path)
         self.backup_folder = PurePosixPath(spec.backup_scratch.path) if spec.backup_scratch else None
+        self.peer_folder = (spec.peer.backup_folder or spec.peer.folder) if spec.peer else None
         self.python = sys.executable
         self.user = NOBODY if spec.software.refuses_root and own_user()[0] == 0 else own_user()
         # The agent leads a process group that the programs join; it ends them all if the app dies.

@@ -9,12 +9,14 @@ from workbench.steps.backup import Backup
 from workbench.steps.base import Step
 from workbench.steps.crash_recovery import CrashRecovery
 from workbench.steps.empty_backup import EmptyBackup
+from workbench.steps.galera_join import GaleraJoin
 from workbench.steps.guessed_mix import GuessedMix
 from workbench.steps.load import Load
 from workbench.steps.options import StepOptions
 from workbench.steps.point_in_time import PointInTime
 from workbench.steps.query import Query
 from workbench.steps.range import Range
+from workbench.steps.replica import Replica
 from workbench.steps.restore import Restore
 from workbench.steps.transactions import IndexedUpdate, Insert, PointSelect, ReadOnly, ReadWrite, RowUpdate
 from workbench.steps.update import Update
@@ -52,6 +54,8 @@ STEPS = table_of(
         Restore(),
         WarmUp(),
         PointInTime(),
+        Replica(),
+        GaleraJoin(),
         EmptyBackup(),
         CrashRecovery(),
     )
@@ -78,6 +82,11 @@ def prerequisites(kind: str) -> list[str]:
     """Return the kinds of step that must run before this kind, the nearest first."""
     needed = STEPS[kind].follows
     return [needed, *prerequisites(needed)] if needed else []
+
+
+def backs_up(kinds: Iterable[str]) -> bool:
+    """Return whether steps of these kinds take a backup, and so need a strategy."""
+    return any(STEPS[kind].uses_strategy for kind in kinds if kind in STEPS)
 
 
 def step_rank(kind: str) -> int:

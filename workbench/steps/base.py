@@ -11,6 +11,7 @@ from workbench.model.figure import Figure
 from workbench.model.step_result import StepResult
 from workbench.model.units import format_seconds
 from workbench.model.variant import Axis
+from workbench.options.backups.base import BackupJob, Strategy
 from workbench.options.storage.base import Storage
 from workbench.steps.context import TrialContext
 from workbench.steps.options import StepOptions
@@ -71,6 +72,12 @@ class Step(ABC, Generic[Options]):
     """Whether the step has no SQL but the user's."""
     reads_contents = False
     """Whether the step begins with `TrialContext.read_contents`, which trials that share a load do once."""
+    uses_strategy = False
+    """Whether the step takes a backup, so that every variant has a backup strategy."""
+    servers = 1
+    """How many servers with the dataset the step runs at once."""
+    refuses_root = False
+    """Whether the trial's servers must run as another user than root."""
 
     @abstractmethod
     def run(self, context: TrialContext, options: Options) -> StepResult:
@@ -90,6 +97,10 @@ class Step(ABC, Generic[Options]):
 
     def why_not(self, options: Options, storage: Storage) -> str | None:
         """Return why a variant with this storage must be skipped, or None if it can run."""
+        return None
+
+    def why_not_on(self, options: Options, job: BackupJob, strategy: Strategy | None) -> str | None:
+        """Return why the variant must be skipped on the job's server or with its strategy, or None."""
         return None
 
     def starts_warm(self, options: Options) -> bool:

@@ -7,6 +7,8 @@ from functools import partial
 from workbench.model.errors import Failure
 from workbench.model.figure import BYTES, RATE, SECONDS, Figure, per
 from workbench.model.units import format_bytes, format_count, format_seconds
+from workbench.options.backups.base import BackupJob, Strategy
+from workbench.options.backups.log_archive import why_not_replay
 from workbench.steps.backup import BackupOptions, TakenBackup, take_backups
 from workbench.steps.backup.result import POINT_IN_TIME
 from workbench.steps.base import Disproven, NotApplicable, Step
@@ -99,6 +101,11 @@ class PointInTime(Step[PointInTimeOptions]):
     section = "Point in time"
     follows = "backup"
     comes_last = True
+
+    def why_not_on(
+        self, options: PointInTimeOptions, job: BackupJob, strategy: Strategy | None
+    ) -> str | None:
+        return why_not_replay(strategy, job) if strategy else None
 
     def run(self, context: TrialContext, options: PointInTimeOptions) -> PointInTimeResult:
         if reason := context.planned.storage.read_only_reason:

@@ -12,6 +12,7 @@ from workbench.experiment.experiment import AxisValues, Experiment
 from workbench.experiment.matrix import option_axes
 from workbench.experiment.toml_text import MAX_NUMBER_LENGTH
 from workbench.model.variant import Axis, Option, Value
+from workbench.steps import backs_up
 from workbench_ui.design import axis_values, toml_edits
 from workbench_ui.design.editor import ExperimentEditor
 from workbench_ui.widgets.basics import column, tooltip_html
@@ -94,11 +95,11 @@ class AxesForm(FormCard):
 
 def _groups_with(experiment: Experiment, axis: str) -> list[AxisValues]:
     """Return the groups to which the axis applies."""
-    backs_up = "backup" in experiment.kinds
+    has_strategy = backs_up(experiment.kinds)
     return [
         group
         for group in experiment.groups
-        if axis not in OPTION_AXES or axis in option_axes(experiment.matrix | group, backs_up)
+        if axis not in OPTION_AXES or axis in option_axes(experiment.matrix | group, has_strategy)
     ]
 
 

@@ -13,6 +13,7 @@ from workbench.experiment.matrix import strategies_in
 from workbench.model.variant import RESTORE_SETTINGS, STEP, Axis, Value
 from workbench.options.backups import STRATEGIES
 from workbench.options.backups.axes import DISK
+from workbench.steps import backs_up
 from workbench.steps.backup import Backup
 from workbench_ui.design import toml_edits
 from workbench_ui.design.axes_form import SET_PER_GROUP_NOTE, AxesForm, SettingsEditor, combined_axis
@@ -75,7 +76,7 @@ class BackupForm(AxesForm):
     def refresh(self) -> None:
         super().refresh()
         experiment = self._editor.experiment
-        backs_up = "backup" in experiment.kinds
+        has_strategy = backs_up(experiment.kinds)
         merged = [experiment.matrix | group for group in experiment.groups]
         self.chips["backup"].show_values(chosen := chosen_strategies(experiment))
         self.chips["backup"].lock("")  # unlike other axes, this one stays editable when the groups set it
@@ -92,7 +93,8 @@ class BackupForm(AxesForm):
             else:
                 line.setText(SET_PER_GROUP_NOTE if len(values) > 1 else "Change it in the TOML tab.")
         for content in self._common_rows.values():
-            self.show_row(content, backs_up)
+            is_of_step = content is self.workload or content in self.chain.values()
+            self.show_row(content, "backup" in experiment.kinds if is_of_step else has_strategy)
         self.workload.setChecked(
             "backup" in experiment.steps and bool(experiment.steps["backup"].get("workload"))
         )
@@ -133,7 +135,7 @@ class BackupForm(AxesForm):
 
 def chosen_strategies(experiment: Experiment) -> list[Value]:
     """Return the strategies that any variant uses, or none if the experiment has no backup step."""
-    merged = (experiment.matrix | group for group in experiment.groups if "backup" in experiment.kinds)
+    merged = (experiment.matrix | group for group in experiment.groups if backs_up(experiment.kinds))
     return list(dict.fromkeys(name for choices in merged for name in strategies_in(choices)))
 
 
@@ -147,8 +149,8 @@ def with_strategies(experiment: Experiment, names: Sequence[Value]) -> str:
 
     Adding the first strategy adds the backup and restore steps, and removing the last one removes them.
     """
-    steps = [name for name in experiment.steps if names or experiment.steps[name].kind != "backup"]
-    if names and "backup" not in experiment.kinds:
+    steps = [name for name in experiment.steps if names or not backs_up([experiment.steps[name].kind])]
+    if names and not backs_up(experiment.kinds):
         steps += ["backup", "restore"]
     text = toml_edits.with_steps(experiment, steps)
     if names and any("backup" in group for group in experiment.groups):

@@ -18,6 +18,7 @@ GROUPS = {
         *("backup-strategies", "postgres-backups", "restore-ladder", "sparse-copy", "crash-recovery"),
         *("point-in-time", "deduplication", "backup-schedule", "xtrabackup", "mysql-shell"),
     ),
+    "How do I rebuild a replica?": ("replica-rebuild", "replica-lag", "galera-join"),
     "Which server or engine suits my data?": ("engines", "mysql-or-mariadb", "transaction-grouping"),
     "How much hardware do I need?": ("cache-fit", "data-over-cache", "disks", "cloud-disk", "thread-scaling"),
     "What does safety cost?": ("durability", "encryption", "long-read"),

@@ -16,7 +16,7 @@ from workbench.experiment.matrix import servers_in, storages_in
 from workbench.experiment.reading_dataset import DATASET_KEYS
 from workbench.model.variant import STEP, Value, key_path
 from workbench.options.storage import STORAGES, servers_with
-from workbench.steps import STEPS, step_rank
+from workbench.steps import STEPS, backs_up, step_rank
 from workbench.steps.options import SQL_KEYS
 
 
@@ -88,9 +88,7 @@ def with_steps(experiment: Experiment, wanted: Sequence[Value]) -> str:
 def _unused_axes(choices: AxisValues, steps: dict[str, str]) -> set[tuple[str, ...]]:
     """Return the paths of the axes that have no meaning with these steps."""
     of_backups = {
-        (name.partition(".")[0],)
-        for name in choices
-        if is_backup_axis(name) and "backup" not in steps.values()
+        (name.partition(".")[0],) for name in choices if is_backup_axis(name) and not backs_up(steps.values())
     }
     of_steps = {tuple(name.split(".")[:2]) for name in choices if name.startswith(STEP)}
     return of_backups | {path for path in of_steps if path[1] not in steps}

@@ -3,13 +3,23 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QLabel, QMenu
 
 from workbench.results.charts.canvas import Chart
 from workbench.results.charts.data import LimitLine
 from workbench.results.charts.tracks import TimeAxis, Track
-from workbench.results.statistics.time_series import CPU, GAUGES, P99, SIZE, THROUGHPUT, WRITE_RATE, Gauge
+from workbench.results.statistics.time_series import (
+    CPU,
+    GAUGES,
+    LAG,
+    P99,
+    SIZE,
+    THROUGHPUT,
+    WRITE_RATE,
+    Gauge,
+)
 from workbench_ui.plots.legend import Legend
 from workbench_ui.plots.overview_strip import OverviewStrip
 from workbench_ui.plots.plot import GESTURES_HELP, DragMode
@@ -191,7 +201,7 @@ class TimelinePanel(Expandable):
         gauges = (
             [self._single_gauge]
             if self._single_gauge
-            else self._chosen_gauges or list(_DEFAULT_GAUGES[:rows])
+            else self._chosen_gauges or self._default_gauges()[:rows]
         )
         columns = 1 if len(gauges) <= rows else 2
         if (gauges, columns) == (self.gauges, self._columns):
@@ -273,6 +283,12 @@ class TimelinePanel(Expandable):
             top = corner.y() - readout.height() - 28 if overflows else corner.y()
             readout.move(max(min(corner.x(), bounds.right() - readout.width()), 0), max(top, 0))
             readout.raise_()
+
+    def _default_gauges(self) -> list[Gauge]:
+        """Return the gauges that are shown until the user chooses. Any replica's lag comes first."""
+        steps = (series for track in self._tracks for series in track.timeline.values())
+        has_lag = any(not np.isnan(series.readings[LAG]).all() for series in steps)
+        return [LAG, *_DEFAULT_GAUGES] if has_lag else list(_DEFAULT_GAUGES)
 
     def _toggle_gauge(self, gauge: Gauge) -> None:
         wanted = (set(self.gauges) ^ {gauge}) or {gauge}  # the last plot cannot be switched off

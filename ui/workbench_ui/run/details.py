@@ -19,6 +19,7 @@ from workbench.results.statistics.comparison import Comparison
 from workbench.results.statistics.thread_sweeps import swept_steps
 from workbench.results.statistics.time_series import Gauge, timeline_of
 from workbench.results.statistics.variant_results import VariantResult
+from workbench.steps import backs_up
 from workbench.steps.workload import p99, throughput
 from workbench_ui.plots.timeline_panel import TimelinePanel
 from workbench_ui.run.state import RunState
@@ -65,7 +66,8 @@ class TrialDetails(Card):
             self.tabs.setCurrentWidget(self.sweep if is_sweep else self.timelines)
         self.tabs.setTabVisible(self.tabs.indexOf(self.sweep), is_sweep)
         self.tabs.setTabVisible(
-            self.tabs.indexOf(self.script), bool(comparison and comparison.run.steps_of("backup"))
+            self.tabs.indexOf(self.script),
+            bool(comparison and backs_up(map(comparison.run.kind_of, comparison.run.steps))),
         )
 
     def show_comparison(self, comparison: Comparison | None) -> None:

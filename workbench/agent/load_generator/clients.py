@@ -1,5 +1,6 @@
 """Clients that run fixed lists of statements, each on its own connection and in its own thread."""
 
+import random
 import threading
 import time
 from collections import Counter
@@ -9,12 +10,15 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
-from typing import TypedDict, final
+from typing import NotRequired, TypedDict, final
 
 from workbench.agent import row_files
 from workbench.agent.load_generator.stats import LoadStats, latency_bucket
 from workbench.agent.query_checks import checksum_rows
 from workbench.agent.session import Deadlock, Login, QueryResult, ServerError, open_session
+
+_MOST_DELAY_SECONDS = 0.05
+"""A paced writer makes up for a delay of this length, as the scheduler causes it, and no more."""
 
 
 @final
@@ -45,6 +49,8 @@ class WriterTask(TypedDict):
     writer: str
     """The name under which the commits are counted."""
     transactions: list[str]
+    pause_seconds: NotRequired[float]
+    """The time from one transaction's start to the next one's. What a stall has missed is not made up for."""
 
 
 ClientTask = StatementsTask | InsertTask | WriterTask
@@ -115,7 +121,12 @@ class WriterClient(TaskClient):
         return replace(stats, acknowledged={self._task["writer"]: stats.operations})
 
     def _run_tasks(self) -> None:
+        pause_seconds = self._task.get("pause_seconds", 0)
+        due = time.monotonic() + random.uniform(0, pause_seconds)  # so that the writers do not commit in step
         for sql in cycle(map(str.encode, self._task["transactions"])):
+            if pause_seconds:
+                time.sleep(max(due - time.monotonic(), 0))
+                due = max(due, time.monotonic() - _MOST_DELAY_SECONDS) + pause_seconds
             started = time.monotonic()
             while not (result := self._try_execute(sql)) and not self.stopping:
                 self._stats.retries += 1

@@ -74,6 +74,10 @@ class Setup:
     """The path and text of each file to write once the data directory exists."""
     export_folder: PurePosixPath | None = None
     """The only folder into which a statement may write files."""
+    port: int | None = None
+    """A port of 127.0.0.1 on which the server listens for the trial's other server."""
+    option_file: PurePosixPath | None = None
+    """The one my.cnf that a server of the MySQL family reads. It must be among `files`."""
 
     def __or__(self, later: "Setup") -> "Setup":
         settings = self.settings | later.settings
@@ -85,6 +89,8 @@ class Setup:
             self.environment | later.environment,
             self.files | later.files,
             later.export_folder or self.export_folder,
+            later.port or self.port,
+            later.option_file or self.option_file,
         )
 
 
@@ -242,6 +248,10 @@ class Server(ABC):
         """Return how long the server's last recovery replayed its log, if its own messages say that."""
         return None
 
+    def before_listening(self) -> tuple[str, ...]:
+        """Return the statements that remove the accounts which anyone could use over TCP."""
+        return ()
+
     def why_not_set(self, name: str, value: Value) -> str | None:
         """Return why a setting has no effect although the server accepts and shows it, or None."""
         return None
@@ -268,8 +278,8 @@ class Server(ABC):
     def launch(self, layout: ServerLayout, setup: Setup) -> LaunchPlan:
         """Return the files and commands that initialise and start the server with this setup.
 
-        The server must listen only on a socket in `layout.private`, write its process id to
-        `layout.pid_file`, and end up with the accounts ADMIN and CLIENT.
+        The server must listen only on a socket in `layout.private` and on `setup.port`, write its
+        process id to `layout.pid_file`, and end up with the accounts ADMIN and CLIENT.
         """
 
     @abstractmethod

@@ -19,7 +19,7 @@ done
 for name in mariadbd mysqld postgres initdb mariadb-install-db mysql_install_db myisampack myisamchk \
   mariadb mysql mariadb-dump mysqldump mariadb-import mysqlimport mariadb-backup mariabackup mbstream \
   mariadb-binlog mysqlbinlog \
-  psql pg_dump pg_restore pg_basebackup pg_combinebackup pgbackrest bash tar gzip lz4 xz zstd; do
+  psql pg_dump pg_restore pg_basebackup pg_combinebackup pgbackrest bash tar gzip lz4 xz zstd rsync socat; do
   command -v $name
 done
 "$server" --no-defaults --help --verbose 2>/dev/null | grep -o -m 1 innodb-compressed-columns-zip-level
@@ -27,7 +27,7 @@ done
 grep -qs 'read_local_config" *: *true' /usr/lib*/m*/plugin/component_keyring_file.cnf \
   "${server%/*}/../lib/plugin/component_keyring_file.cnf" &&
   grep -ls 'read_local_manifest" *: *true' "${server%/*}/mysqld.my"
-ls -d /usr/lib*/libjemalloc.so.* /usr/lib/*/libjemalloc.so.* \
+ls -d /usr/lib*/galera*/libgalera_smm.so /usr/lib*/libjemalloc.so.* /usr/lib/*/libjemalloc.so.* \
   /usr/lib*/m*/plugin/*.so "${server%/*}"/../lib/plugin/*.so \
   "${server%/*}"/../lib*/llvmjit.so "${server%/*}"/../lib*/p*sql*/llvmjit.so \
   /usr/lib/postgresql/*/lib/llvmjit.so 2>/dev/null

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import PurePosixPath
 
@@ -55,12 +55,15 @@ class Instance:
             passwords=datadir_cache.passwords if datadir_cache else new_passwords(),
             as_root=sandbox.user[0] == 0,
         )
+        self.is_replica = False
+        """Whether the server counts as started while it replays a log."""
         self.log: deque[str] = deque(maxlen=400)
         self._forward_log = log
         self._ended_counters: Counter[str] = Counter()
         self.tool_cpu_seconds = 0.0
         """The part of the processor time in `counters` that tools used, and not the server."""
         self._program: RunningProgram | None = None
+        self._has_answered = False
 
     def initialise(self, setup: Setup, limits: Limits) -> None:
         """Make a fresh data directory and start the server on it."""
@@ -78,9 +81,15 @@ class Instance:
 
     def configure(self, setup: Setup) -> None:
         """Use this setup for every later start."""
-        self._setup = setup
+        self.setup = setup
         self.launch = self.server.launch(self.layout, setup)
         self._write_files(self.launch.files)
+
+    def listen(self, setup: Setup) -> None:
+        """Use a setup with a port for every later start. The server must be running."""
+        for statement in self.server.before_listening():
+            self.query(statement)
+        self.configure(setup)
 
     def extend_timeout(self, seconds: float) -> None:
         """Let later starts and shutdowns take at least this long, as a start that replays a log may need."""
@@ -107,24 +116,33 @@ class Instance:
                     self.initialising_seconds += time.monotonic() - began
         self.start(*self.launch.first_statements)
 
-    def start(self, *first_statements: str) -> float:
-        """Start the server and run these statements. Return the seconds until the server answered."""
-        self._write_files(self._setup.files)
-        command = with_environment(self._setup.environment, self.launch.command)
+    def start(self, *first_statements: str, meanwhile: Callable[[], object] = lambda: None) -> float:
+        """Start the server and run these statements. Return the seconds until the server answered.
+
+        `meanwhile` is called repeatedly until then.
+        """
+        self._write_files(self.setup.files)
+        command = with_environment(self.setup.environment, self.launch.command)
         self._program = self.sandbox.start(command, self.log_line, self.limits)
+        self._has_answered = False
         began = time.monotonic()  # making its container is no part of a server's start
         for _ in self.cancel.polling("Starting the server", self.timeout_seconds, pause_seconds=0.02):
-            if ending := self._program.poll():
-                self._program = None
-                raise self._failure(f"The server {ending} while starting.")
+            self.require_running()
+            meanwhile()
             if self.agent.service.connect(login=self.login(ADMIN)):
                 break
-        seconds = time.monotonic() - began
+        seconds, self._has_answered = time.monotonic() - began, True
         self.agent.service.track_server(pid_file=str(self.layout.pid_file))
         for statement in first_statements:
             self.query(statement)
         self.agent.service.connect(login=self.login(CLIENT))
         return seconds
+
+    def require_running(self) -> None:
+        """Raise Failure if a server that is still starting has ended."""
+        if self._program and (ending := self._program.poll()):
+            self._program = None
+            raise self._failure(f"The server {ending} while starting.")
 
     def stop(self) -> float:
         """Shut the server down. Return the seconds that this took."""
@@ -158,7 +176,7 @@ class Instance:
     def counters(self) -> dict[str, float]:
         """Return the counters of the server's processes over all starts, plus those from `add_counters`."""
         total = self._ended_counters.copy()
-        if self._program:
+        if self._program and self._has_answered:  # before that, it may have no pid file
             total.update(self.agent.service.server_counters(pid_file=str(self.layout.pid_file)))
         return dict(total)
 
@@ -182,6 +200,7 @@ class Instance:
             socket=str(self.launch.socket),
             user=user,
             password=self.layout.passwords[user],
+            is_replica=self.is_replica,
             session=[*(client_session if user == CLIENT else server.admin_session), *session],
         )
 
@@ -208,6 +227,21 @@ class Instance:
         """Add a line to the trial's log, without any password."""
         self.log.append(line := self.without_passwords(line))
         self._forward_log(line)
+
+    @contextmanager
+    def collecting_log(self) -> Iterator[list[str]]:
+        """Yield a list that gets every line which is logged during the block."""
+        lines, forward = list[str](), self._forward_log
+
+        def collect(line: str) -> None:
+            lines.append(line)
+            forward(line)
+
+        self._forward_log = collect
+        try:
+            yield lines
+        finally:
+            self._forward_log = forward
 
     def without_passwords(self, text: str) -> str:
         for password in self.layout.passwords.values():

@@ -3,7 +3,7 @@
 import secrets
 from typing import Self
 
-from workbench.databases.servers.base import COMMON_TOOLS, ServerLayout, Setup
+from workbench.databases.servers.base import ADMIN, COMMON_TOOLS, ServerLayout, Setup
 from workbench.databases.servers.capabilities import (
     ClientPrograms,
     EncryptionCapabilities,
@@ -13,6 +13,8 @@ from workbench.databases.servers.capabilities import (
 )
 from workbench.databases.servers.mysql_family import MySQLFamilyServer
 from workbench.runtimes.base import Software
+
+_GALERA = ("/usr/lib/galera/libgalera_smm.so", "rsync", "socat")  # Debian's server depends on these
 
 
 class MariaDBServer(MySQLFamilyServer):
@@ -65,7 +67,9 @@ class MariaDBServer(MySQLFamilyServer):
         """
         name = f"{cls.product_key}-{version}"
         tools = ("myisampack", "mariadb", "mariadb-dump", "mariadb-import", "mariadb-backup", "mbstream")
-        installed = frozenset({*tools, "mariadb-binlog", *COMMON_TOOLS, "file_key_management.so", *plugins})
+        installed = frozenset(
+            {*tools, "mariadb-binlog", *COMMON_TOOLS, "file_key_management.so", *plugins, *_GALERA}
+        )
         return cls(version, Software(name, recipe=name, suite=suite), installed)
 
     def encryption_setup(self, layout: ServerLayout) -> Setup:
@@ -75,6 +79,9 @@ class MariaDBServer(MySQLFamilyServer):
             options=("--plugin-load-add=file_key_management", f"--file-key-management-filename={keys}"),
             files={keys: f"1;{secrets.token_hex(32)}\n"},
         )
+
+    def before_listening(self) -> tuple[str, ...]:
+        return (f"DROP USER IF EXISTS {ADMIN}@'127.0.0.1', {ADMIN}@'::1'",)  # these have no password
 
     @property
     def server_program(self) -> str:

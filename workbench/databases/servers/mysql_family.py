@@ -62,9 +62,10 @@ class MySQLFamilyServer(Server):
         io_settings = {
             name: value for name, value in setup.defaults.items() if name.endswith(("_method", "_aio"))
         }
+        unreplicated = "sql_log_bin = 0, wsrep_on = 0" if "wsrep_on" in setup.settings else "sql_log_bin = 0"
         return LaunchPlan(
             files={
-                accounts: "SET sql_log_bin = 0;\n"
+                accounts: f"SET {unreplicated};\n"
                 f"ALTER USER {ADMIN}@localhost IDENTIFIED BY {string(layout.passwords[ADMIN])};\n"
                 f"CREATE USER IF NOT EXISTS {CLIENT}@localhost "
                 f"IDENTIFIED BY {string(layout.passwords[CLIENT])};\n",
@@ -75,7 +76,7 @@ class MySQLFamilyServer(Server):
             ),
             command=[
                 self.server_program,
-                "--no-defaults",
+                f"--defaults-file={setup.option_file}" if setup.option_file else "--no-defaults",
                 *setup.options,
                 "--server-id=1",  # MySQL 5.7 writes no binary log without one; a setting can override it
                 *as_options(setup.defaults, "--loose-"),
@@ -83,9 +84,9 @@ class MySQLFamilyServer(Server):
                 # These come last so that no setting, however spelled, overrides them.
                 *folders,
                 *as_root,
-                "--skip-networking",
                 "--local-infile=OFF",
                 *self.confinement_options(layout),
+                *(_listening(setup.port) if setup.port else ["--skip-networking"]),
                 f"--socket={socket}",
                 f"--pid-file={layout.pid_file}",
                 f"--init-file={accounts}",
@@ -130,6 +131,15 @@ class MySQLFamilyServer(Server):
     @abstractmethod
     def confinement_options(self, layout: ServerLayout) -> list[str]:
         """Return the options that keep this server off the network and out of other folders."""
+
+
+def _listening(port: int) -> list[str]:
+    # Without TLS, MySQL 8 takes a password over TCP only with its RSA key.
+    return [
+        "--bind-address=127.0.0.1",
+        f"--port={port}",
+        "--loose-caching-sha2-password-auto-generate-rsa-keys=ON",
+    ]
 
 
 def as_options(settings: dict[str, Value], prefix: str = "--") -> list[str]:

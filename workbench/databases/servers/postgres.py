@@ -80,9 +80,10 @@ class PostgresServer(Server):
 
     def launch(self, layout: ServerLayout, setup: Setup) -> LaunchPlan:
         password_file, login = layout.private / "password", layout.private / "pgpass"
+        port = setup.port or _PORT
         confinement: dict[str, Value] = {
-            "listen_addresses": "",
-            "port": _PORT,
+            "listen_addresses": "127.0.0.1" if setup.port else "",
+            "port": port,
             "unix_socket_directories": str(layout.private),
             "external_pid_file": str(layout.pid_file),
         }
@@ -110,9 +111,10 @@ class PostgresServer(Server):
                     for name, value in self._without_init_only(settings).items()
                 ),
             ],
-            socket=layout.private / f".s.PGSQL.{_PORT}",
+            socket=layout.private / f".s.PGSQL.{port}",
             tool_variables={
                 "PGHOST": str(layout.private),
+                "PGPORT": str(port),
                 "PGUSER": ADMIN,
                 "OWNER": CLIENT,
                 "PGPASSFILE": str(login),

@@ -9,6 +9,7 @@ from workbench.options.backups import guards
 from workbench.options.backups.base import BackupCommands, BackupJob, Strategy, join_lines
 from workbench.options.backups.guards import or_exit
 from workbench.options.backups.log_archive import LogCommands
+from workbench.options.backups.replica_commands import ReplicaCommands
 from workbench.options.backups.repositories import Repository
 
 VARIABLES = {
@@ -30,6 +31,9 @@ VARIABLES = {
     "DATASET": "the ZFS dataset of the data directory; it must not exist before a restore",
     "STOP": "a command that returns once it has stopped the server, such as: systemctl stop mysql",
     "START": "a command that starts the server and returns once it answers",
+    "SOURCE_HOST": "the name or address at which the replica reaches its source",
+    "SOURCE_PORT": "the port of the source",
+    "REPLICATOR_PASSWORD_FILE": "a file with the password of the account replicator, equal on both machines",
     "RESTORE_CONFIG": "a new file that the server reads after its other settings, as in its conf.d",
 }
 """The environment variables that a strategy's commands may use, each with what the user must set it to."""
@@ -53,6 +57,10 @@ chown --reference="$WORK" "$work" 2>/dev/null || true; chmod --reference="$WORK"
 _POINT_IN_TIME_HELP = """\
 # point-in-time TARGET restores like restore, and replays the archived log up to, but without, TARGET. That is
 # a transaction, a time like '2025-03-01 14:30:00', or latest. Keep all clients away until it has ended."""
+_REPLICA_HELP = """\
+# For a replica, run prepare-replica and then backup on the source. On the new machine, add what settings and
+# replica-settings print to its configuration, and run replica in place of restore. It returns once the
+# replica receives the log. Keep clients away until it has caught up."""
 _REPOSITORY_HELP = """\
 # The repository: create-repository makes it. store NAME keeps the newest backup of $BACKUP in it, and
 # fetch NAME brings that back. list prints the names, and remove NAME removes one."""
@@ -70,11 +78,13 @@ def standalone_script(
     setup: Setup,
     log: LogCommands | None = None,
     keeps_series: bool = False,
+    replica: ReplicaCommands | None = None,
 ) -> str:
     """Return a bash script with the measured commands, and with checks for a production server.
 
     `setup` is the setup of the server that was backed up. With `log`, the script archives the log and
-    recovers to a point in time. With `keeps_series`, it can keep many backups even in a plain folder.
+    recovers to a point in time. With `keeps_series`, it can keep many backups even in a plain folder. With
+    `replica`, it builds a replica from the backup.
     """
     strategy_setup = strategy.setup(job, PurePosixPath("/path/to/backup"))
     settings = join_lines(
@@ -84,14 +94,19 @@ def standalone_script(
         "settings": f"cat <<'END'\n{settings}\nEND",
         "prepare": join_lines(_new_folder(), commands.preparation) if commands.preparation else "",
         "prepare-log": log.preparation if log else "",
+        "prepare-replica": replica.preparation if replica else "",
         "backup": _backup(strategy, commands),
         "increment": join_lines(commands.increment, SYNC_BACKUP) if commands.increment else "",
         "archive-log": log.archive if log else "",
         "restore": _restore(strategy, job, commands),
         "point-in-time": join_lines(_restore(strategy, job, commands, log), _RECOVERED) if log else "",
+        "replica-settings": f"cat <<'END'\n{_replica_settings(job, replica)}\nEND" if replica else "",
+        "replica": _replica(strategy, job, commands, replica) if replica else "",
     }
     actions = {name: body for name, body in actions.items() if body}
-    order = ", ".join(name for name in actions if name != "point-in-time")
+    order = ", ".join(
+        name for name in actions if name not in ("point-in-time", "replica-settings", "replica")
+    )
     repository, explanation = Repository.of(job.variant), ""
     if commands.expiry and keeps_series:
         actions["expire"], explanation = commands.expiry, _EXPIRY_HELP
@@ -110,6 +125,7 @@ def standalone_script(
             if strategy.accepts_database_names
             else "",
             _POINT_IN_TIME_HELP if log else "",
+            _REPLICA_HELP if replica else "",
             explanation,
             "# Each step that can lose data is marked UNSAFE.",
             "set -euo pipefail",
@@ -170,6 +186,24 @@ def _backup(strategy: Strategy, commands: BackupCommands) -> str:
             f"rm {_UNFINISHED}; unfinished=",
         ]
     return join_lines(commands.checks, "" if commands.preparation else _new_folder(), *steps)
+
+
+def _replica_settings(job: BackupJob, replica: ReplicaCommands) -> str:
+    if job.server.family == "postgres":
+        return "# A replica needs at least its source's max_connections and other max_ settings."
+    return join_lines("# Give each replica a server-id of its own.", job.server.configuration(replica.setup))
+
+
+def _replica(strategy: Strategy, job: BackupJob, commands: BackupCommands, replica: ReplicaCommands) -> str:
+    """Return a restore whose server then follows its source, as a recovery would replay the log."""
+    following = join_lines(replica.conversion, replica.after_start)
+    as_log = LogCommands(Setup(), "", replica.checks, replica.before_start, "")
+    return join_lines(
+        _restore(strategy, job, commands, as_log),
+        'unfinished="The data is restored, but the server does not follow its source."',
+        following,
+        'unfinished=; echo "The replica follows its source. It is usable once its lag is gone." >&2',
+    )
 
 
 def _restore(

@@ -30,7 +30,8 @@ THREADS, HISTORY = Gauge("Running threads", NUMBER), Gauge("History: undo logs o
 P99, IOPS, CPU = Gauge("p99 latency", SECONDS, True), Gauge("IOPS", RATE), Gauge("Server CPU", CORES)
 READ_RATE, WRITE_RATE = Gauge("Read rate", BYTE_RATE), Gauge("Write rate", BYTE_RATE)
 USUAL_GAUGES = (SIZE, WRITTEN, THROUGHPUT, LATENCY, P99, WRITE_RATE, READ_RATE, IOPS, CPU)
-GAUGES = (*USUAL_GAUGES, THREADS, HISTORY)
+LAG = Gauge("Replica lag", SECONDS)
+GAUGES = (*USUAL_GAUGES, THREADS, HISTORY, LAG)
 
 _TEXT_FIELDS = ("step", "latencies", "mark")
 _LEAST_RATE_SECONDS = 0.1
@@ -144,6 +145,7 @@ def _step_series(columns: dict[str, Values]) -> StepSeries:
         CPU: rate("cpu_seconds"),
         THREADS: columns["running_threads"],
         HISTORY: columns["history"],
+        LAG: columns["lag_seconds"],
     }
     marks = {index: text for index, text in enumerate(columns["mark"].tolist()) if text}
     return StepSeries(at_seconds, readings, columns, columns["latencies"].tolist(), marks)

@@ -41,6 +41,7 @@ MIGRATIONS = (
         "ALTER TABLE samples ADD COLUMN latencies TEXT",
         "ALTER TABLE samples ADD COLUMN mark TEXT",
     ),
+    ("ALTER TABLE samples ADD COLUMN lag_seconds REAL",),
 )
 
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from workbench.databases.servers.base import Setup
 from workbench.model.units import format_count
+from workbench.options.backups.replica_commands import ReplicaCommands
 from workbench.options.backups.script import standalone_script
 from workbench.options.filesystems.disks import filesystem_warning
 from workbench.options.storage.base import Storage
@@ -14,7 +15,7 @@ from workbench.steps.backup.options import BackupOptions
 from workbench.steps.backup.result import OF_BACKUP, POINT_IN_TIME, BackupResult
 from workbench.steps.base import Step
 from workbench.steps.context import TrialContext
-from workbench.steps.support.backup_target import BackupTarget
+from workbench.steps.support.backup_target import BackupTarget, backup_target
 from workbench.steps.support.ledger import create_ledger
 from workbench.steps.support.row_changes import in_transactions, row_changes
 from workbench.steps.support.statements import round_robin, row_updates
@@ -32,6 +33,7 @@ class Backup(Step[BackupOptions]):
     section = "Backup"
     comes_last = True
     reads_contents = True
+    uses_strategy = True
 
     def why_not(self, options: BackupOptions, storage: Storage) -> str | None:
         if options.workload and not storage.has_transactions:
@@ -63,14 +65,14 @@ def take_backups(
     before a backup. It gets that backup's number, and returns how many rows it changed.
     """
     earlier = context.shared(TakenBackup)
-    target = earlier.target if earlier else BackupTarget(context)
+    target = backup_target(context)
     commands, limit_seconds = target.commands, options.time_limit_seconds
     # These settings apply only from here on, so that the load is the same under every strategy.
     setup = context.setup | target.strategy.setup(target.job, target.folder)
     if earlier:
         target.begin_another_chain()
     else:
-        _describe(context, options, target, setup)
+        _describe(context, target, setup)
     if keeps_log:
         setup |= target.log_setup
     context.instance.configure(setup)
@@ -99,13 +101,25 @@ def take_backups(
     return backup, result
 
 
-def _describe(context: TrialContext, options: BackupOptions, target: BackupTarget, setup: Setup) -> None:
+def record_script(
+    context: TrialContext, target: BackupTarget, setup: Setup, replica: ReplicaCommands | None = None
+) -> None:
+    """Record the script for the user's own servers, with the actions of all the trial's steps."""
+    steps = context.planned.steps.values()
+    log = target.log if any(step.kind == POINT_IN_TIME for step in steps) else None
+    has_chain = any(isinstance(step, BackupOptions) and step.chain for step in steps)
+    keeps_series = bool(log or has_chain or target.commands.increment)
+    script = standalone_script(
+        target.strategy, target.job, target.commands, setup, log, keeps_series, replica
+    )
+    context.save(
+        replace(context.trial, script=script.replace(str(context.instance.layout.private), "/path/to"))
+    )
+
+
+def _describe(context: TrialContext, target: BackupTarget, setup: Setup) -> None:
     """Record the script for the user's own server, and the notes on the strategy and its disk."""
-    log = target.log if any(later.kind == POINT_IN_TIME for later in context.later_steps) else None
-    keeps_series = bool(log or options.chain or target.commands.increment)
-    script = standalone_script(target.strategy, target.job, target.commands, setup, log, keeps_series)
-    script = script.replace(str(context.instance.layout.private), "/path/to")
-    context.save(replace(context.trial, script=script))
+    record_script(context, target, setup)
     context.add_notes(*target.strategy.backup_notes(target.job, context.dataset))
     if warning := filesystem_warning(target.disk["filesystem"], target.disk["options"]):
         context.add_notes(f"For the backup: {warning}")

@@ -23,7 +23,8 @@ _FULL_WORDS = ("no space left", "disk is full", "disk full", "errno 28", "errcod
 class BackupTarget:
     """The backup folder of a trial, with the commands that write and read it."""
 
-    def __init__(self, context: TrialContext) -> None:
+    def __init__(self, context: TrialContext, of_peer: bool = False) -> None:
+        """With `of_peer`, this is the folder of the trial's first server, as a further server sees it."""
         instance, planned = context.instance, context.planned
         assert planned.strategy
         self._context, self._agent = context, instance.agent
@@ -32,7 +33,10 @@ class BackupTarget:
         self._earlier_files: set[str] = set()
         self.commands = self.strategy.commands(self.job, context.dataset)
         self._zfs_dataset = instance.agent.volume.describe().get("dataset", "")
-        self._root = instance.sandbox.backup_folder or instance.sandbox.folder
+        sandbox = instance.sandbox
+        self._root = (sandbox.peer_folder if of_peer else sandbox.backup_folder) or sandbox.folder
+        self.variables: dict[str, object] = {}
+        """Further environment variables for the scripts."""
         self.disk: dict[str, str] = self._agent.service.describe_mount(folder=str(self._root))
         self._disk_full_message = (
             f"The backup disk {planned.backup_disk or planned.disk.folder} ran out of space."
@@ -40,14 +44,15 @@ class BackupTarget:
         # Tools reach the folders through links, which hide the spaces, quotes or colons of a disk's name.
         self.folder = instance.layout.private / "backup"
         for name in ("backup", "archive", "work"):
-            self._agent.service.make_folder(path=str(self._root / name))
+            if not of_peer:
+                self._agent.service.make_folder(path=str(self._root / name))
             self._agent.service.make_symlink(
                 path=str(instance.layout.private / name), target=str(self._root / name)
             )
         self.repository = Repository.of(planned.variant)
         self.store: BackupStore | None = None
         """The repository to which the backups go from their folder, if they do not stay there."""
-        if not self.repository.is_plain:
+        if not (self.repository.is_plain or of_peer):
             self.store = BackupStore(instance, self.repository, self._root, self.run_beside)
         self._prepared: set[str] = set()
 
@@ -65,14 +70,18 @@ class BackupTarget:
 
     def prepare(self, keeps_log: bool, limit_seconds: float) -> None:
         """Run the scripts that must precede a chain's first backup."""
-        if (script := self.commands.preparation) and script not in self._prepared:
-            self.run("Preparing the backup", script, limit_seconds)
-            self._prepared.add(script)
+        self.prepare_folder(limit_seconds)
         if keeps_log and (script := self.log.preparation) and script not in self._prepared:
             self.run_beside("Preparing the log's archive", script, limit_seconds)
             self._prepared.add(script)
         if self.store:
             self.store.create(limit_seconds)
+
+    def prepare_folder(self, limit_seconds: float) -> None:
+        """Run the strategy's own preparation, unless it has run."""
+        if (script := self.commands.preparation) and script not in self._prepared:
+            self.run("Preparing the backup", script, limit_seconds)
+            self._prepared.add(script)
 
     def run(
         self,
@@ -215,4 +224,12 @@ class BackupTarget:
             "PYTHON": instance.sandbox.python,
             "MOUNTPOINT": instance.sandbox.home,
             "DATASET": self._zfs_dataset,
+            **self.variables,
         }
+
+
+def backup_target(context: TrialContext) -> BackupTarget:
+    """Return the backup folder that all of a trial's steps use."""
+    if not (target := context.shared(BackupTarget)):
+        context.share(target := BackupTarget(context))
+    return target

@@ -55,6 +55,7 @@ class ServerGauges(NamedTuple):
 
     running_threads: int | None = None
     history: int | None = None
+    lag_seconds: float | None = None
 
 
 _NO_GAUGES = ServerGauges()
@@ -224,7 +225,7 @@ class Meter:
         mark = ", ".join(self._marks) or None
         self._marks = []
         sample = Sample(step, at_seconds, settling, data_bytes, written_bytes, *counts, mark=mark)
-        sample = sample._replace(running_threads=gauges.running_threads, history=gauges.history)
+        sample = sample._replace(**gauges._asdict())
         self._sampled(self._activity.complete(sample, now, stats, tool_read_bytes), fraction)
 
     def mark(self, event: str) -> None:
