@@ -75,6 +75,14 @@ class OwnServer:
         else:
             self.shell("mysqld --defaults-file=/own/my.cnf --initialize-insecure")
 
+    def listen(self):
+        """Let the next start listen on 127.0.0.1, and return the port."""
+        if self.is_postgres:
+            self.shell("""echo "listen_addresses = '127.0.0.1'" >> "$DATADIR/postgresql.conf" """)
+            return 5432
+        (self.home / "my.cnf").write_text(_MY_CNF.replace("skip-networking", "bind-address=127.0.0.1"))
+        return 3306
+
     def start(self, options=""):
         self.variables["OPTIONS"] = options
         self.shell('eval "$START"')
@@ -112,14 +120,27 @@ class OwnServer:
 
 
 @contextmanager
-def own_server(docker, name):
-    """Yield a server that is initialised but not started. Its path is short, as a socket's must be."""
+def own_server(docker, name, beside=None):
+    """Yield a server that is initialised but not started. Its path is short, as a socket's must be.
+
+    It shares 127.0.0.1 with the server `beside`, if there is one.
+    """
     software = SERVERS[name].software
     docker.install(software, print, CancelToken())
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o777)
         mounts = [f"--volume={folder}:/own", "--tmpfs=/scratch", "--tmpfs=/data:uid=65534,gid=65534,mode=700"]
-        running = ["docker", "run", "--detach", "--rm", "--init", "--network=none", *mounts, software.image]
+        network = f"container:{beside._container}" if beside else "none"
+        running = [
+            "docker",
+            "run",
+            "--detach",
+            "--rm",
+            "--init",
+            f"--network={network}",
+            *mounts,
+            software.image,
+        ]
         container = subprocess.check_output([*running, "sleep", "1800"], text=True).strip()
         try:
             server = OwnServer(name, container, Path(folder))

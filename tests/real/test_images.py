@@ -93,7 +93,7 @@ def test_an_older_mysql_is_measured_encrypted_and_restored(run, docker, version,
         step.update.count = 20
         matrix = {{server = "mysql", image = "{software.image}"}}
         variants = [
-            {{storage = "page-compressed", backup = "chunked"}},
+            {{backup = "chunked"}},
             {{storage = "barracuda", encrypted = true, backup = "mysqldump"}},
             {{storage = "compressed-columns"}},
         ]""",

@@ -169,7 +169,7 @@ _FIGURES = (
     _figure(
         name="replica_lag",
         title="Replica lag",
-        help="The p95 of the lag at the step's write rate, once the replica has caught up, and at least 1 ms.",
+        help="The p95 of the lag at the step's write rate, once the replica has caught up; at least 1 ms.",
         derive=_read(lambda result: result.lag_seconds),
         headline="Least lag",
     ),
@@ -225,7 +225,11 @@ class Replica(Step[ReplicaOptions]):
         assert strategy
         server, converted = job.server, options.converted(job.variant)
         if strategy.why_no_replay(job):
-            return f"{strategy.title_in(job.variant)} records no position from which a replica could follow."
+            remedy = "pg-basebackup" if server.family == "postgres" else "mysqldump"
+            return (
+                f"{strategy.title_in(job.variant)} records no position from which a replica could follow. "
+                f'Use another strategy, such as backup = "{remedy}".'
+            )
         if server.family == "postgres" and converted:
             return "A PostgreSQL replica is a copy of its source's files, so it cannot have another storage."
         if server.family == "postgres" and (options.apply_threads or 1) > 1:

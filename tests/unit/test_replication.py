@@ -1,0 +1,69 @@
+"""The arithmetic of a replica's lag, the search for its highest rate, and the variants that are skipped."""
+
+import pytest
+
+from workbench.steps.support.lag import Moment, SourceHistory
+from workbench.steps.support.sustained_rate import Attempt, find_sustained_rate
+
+
+@pytest.mark.parametrize(
+    ("applied", "seconds", "transactions"),
+    [(50, 0, 0), (150, 0.5, 5), (200, 3, 10), (250, 3.5, 20), (300, 4, 30), (999, 4, 30)],
+)
+def test_lag_counts_from_when_the_source_went_beyond_the_applied_position(applied, seconds, transactions):
+    history = SourceHistory()
+    for moment in [(100, 0, 0), (200, 1, 10), (200, 3, 10), (300, 4, 30)]:  # idle from 1 s to 3 s
+        history.add(Moment(*moment))
+
+    assert history.left(applied)[1:] == (seconds, transactions)
+
+
+@pytest.mark.parametrize("capacity", [40, 400, 2500, 4000])
+@pytest.mark.parametrize("crowding", [0.6, 1])
+def test_the_search_ends_just_below_what_the_replica_can_apply(capacity, crowding):
+    """Beside a source at full speed, the replica has only the share `crowding` of its capacity."""
+
+    def attempt(rate):
+        return Attempt(rate, min(rate, capacity)) if rate else Attempt(5000, crowding * capacity)
+
+    rate, is_sources_limit = find_sustained_rate(attempt)
+
+    assert (0.85 * capacity <= rate <= 1.04 * capacity, is_sources_limit) == (True, False)
+
+
+def test_a_replica_that_keeps_up_with_everything_shows_the_sources_limit():
+    assert find_sustained_rate(lambda rate: Attempt(5000, 4990)) == (5000, True)
+
+
+def test_a_replica_that_keeps_up_with_nothing_has_no_rate():
+    assert find_sustained_rate(lambda rate: Attempt(rate or 5000, 0)) == (None, False)
+
+
+@pytest.mark.parametrize(
+    ("step", "axes", "reason"),
+    [
+        ("replica", 'server = "postgres-18", backup = "pg-dump"', "records no position"),
+        ("replica", 'storage = "myisam"', "has no transactions"),
+        ("replica", 'step.replica.storage = "myrocks"', "MySQL 8.4 has no MyRocks"),
+        ("replica", 'step.replica.codec = "lz4"', "The replica's InnoDB has no codec lz4"),
+        ("replica", 'encrypted = true, backup = "clone"', "needs the source's key"),
+        (
+            "replica",
+            'server = "postgres-18", step.replica.storage = "myrocks"',
+            "cannot have another storage",
+        ),
+        ("replica", 'server = "postgres-18", step.replica.apply_threads = 2', "with one process"),
+        ("galera-join", 'server = "mysql-8.4"', "MySQL 8.4 has no Galera"),
+        ("galera-join", 'server = "mariadb-11.8", storage = "myrocks"', "and not those of MyRocks"),
+        ("galera-join", 'server = "postgres-18"', "Galera replicates only InnoDB's tables"),
+        (
+            "galera-join",
+            'step.galera-join = {transfer = "rsync", compression = "zstd"}',
+            "only mariabackup's",
+        ),
+    ],
+)
+def test_what_cannot_replicate_is_skipped_with_its_reason(plan, step, axes, reason):
+    [planned] = plan(f'steps = ["load", "{step}"]\nvariants = [{{{axes}}}]').variants
+
+    assert reason in planned.skipped
