@@ -12,8 +12,8 @@ from workbench import advise
 from workbench.model.events import Progress
 from workbench.model.records import Status
 from workbench.results.store import Store
+from workbench.steps.replica.build import ReplicaBuild
 from workbench.steps.support import replicated_writes
-from workbench.steps.support.replica_build import ReplicaBuild
 
 QUICK = "step.replica = { seconds = 1, threads = 2, find_rate = false }\n"
 COMMON = 'steps = ["load", "replica"]\ndataset = { builtin = "saas", rows = 2000 }\n' + QUICK

@@ -2,8 +2,8 @@
 
 import pytest
 
+from workbench.steps.replica.sustained_rate import Attempt, find_sustained_rate
 from workbench.steps.support.lag import Moment, SourceHistory
-from workbench.steps.support.sustained_rate import Attempt, find_sustained_rate
 
 
 @pytest.mark.parametrize(

@@ -1,206 +1,42 @@
-"""The step `replica`, which builds a replica under writes and finds out whether it keeps up."""
+"""The course of the step `replica`: the rebuild, the lag, the highest rate and the proof."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from statistics import quantiles
 
 from workbench.databases.dialects.mysql_definitions import is_foreign_key, lines_of
 from workbench.databases.servers.replication import log_replication
-from workbench.model.figure import RATE, SECONDS, SHARE, Figure
-from workbench.model.step_result import StepResult
-from workbench.model.units import format_count, format_duration, format_seconds
-from workbench.model.variant import Axis, Variant, one_of, whole_number
+from workbench.model.units import format_duration, format_seconds
+from workbench.model.variant import Variant
 from workbench.options.backups.base import BackupJob, Strategy
-from workbench.options.storage import STORAGES
-from workbench.options.storage.barracuda import Barracuda
-from workbench.options.storage.base import CODEC, Storage
+from workbench.options.storage.base import Storage
 from workbench.options.storage.by_table import storage_named_in
 from workbench.options.storage.mysql_engine import MySQLEngine
 from workbench.steps.backup.step import record_script
 from workbench.steps.base import Step
 from workbench.steps.context import TrialContext
-from workbench.steps.options import option, switch
-from workbench.steps.support.replica_build import ReplicaBuild
-from workbench.steps.support.replicated_writes import (
-    SHARED_MACHINE,
-    Mark,
-    ReplicatedWrites,
-    WriteOptions,
-    longest_stall_seconds,
-    prove_equal,
-)
-from workbench.steps.support.sustained_rate import (
+from workbench.steps.replica.build import ReplicaBuild
+from workbench.steps.replica.options import STORAGE_KEYS, ReplicaOptions
+from workbench.steps.replica.result import FIGURES, ReplicaResult
+from workbench.steps.replica.sustained_rate import (
     Attempt,
     attempt_rate,
     find_sustained_rate,
     measure_apply_rate,
 )
+from workbench.steps.support.replicated_writes import (
+    SHARED_MACHINE,
+    Mark,
+    ReplicatedWrites,
+    longest_stall_seconds,
+    prove_equal,
+)
 
 _CAUGHT_UP_SECONDS = 0.25
 _LEAST_LAG_SECONDS = 0.001
 """Asking both servers takes this long, so a shorter lag cannot be told from it."""
-_STORAGES = [name for name, one in STORAGES.items() if one.family == "mysql" and one.has_transactions]
-_STORAGE = Axis(
-    "storage",
-    "Replica's storage",
-    "The storage to which the replica's tables are converted before it follows. The default is the source's.",
-    one_of(_STORAGES),
-    label="{} replica",
-    titles={name: STORAGES[name].title for name in _STORAGES},
-)
-_APPLY_THREADS = Axis(
-    "apply_threads",
-    "Apply threads",
-    "The threads with which the replica applies the log. The default is the server's own.",
-    whole_number(1, 256),
-    label="applied by {}",
-)
-_SECONDS = Axis(
-    "seconds",
-    "Duration",
-    "How long each write rate is held.",
-    whole_number(1, 86_400),
-    default=10,
-    label="for {} s",
-)
-_FIND_RATE = switch(
-    "find_rate",
-    "Highest rate",
-    "Also find the replica's apply rate, and the highest write rate that it sustains.",
-    "one rate",
-    "highest rate",
-    default=True,
-)
-_STORAGE_KEYS = ("codec", "key_block_size")
-
-
-@dataclass(frozen=True)
-class ReplicaOptions(WriteOptions):
-    """The keys of `[step.replica]`."""
-
-    seconds: int = option(_SECONDS)
-    find_rate: bool = option(_FIND_RATE)
-    apply_threads: int | None = option(_APPLY_THREADS)
-    storage: str | None = option(_STORAGE)
-    codec: str | None = option(
-        replace(CODEC, help="The codec of the replica's storage.", default=None, label="replica's {}")
-    )
-    key_block_size: str | None = option(
-        replace(
-            next(axis for axis in Barracuda.axes if axis.name == "key_block_size"),
-            help="The key block size of a Barracuda replica.",
-            default=None,
-            label="replica's {}",
-        )
-    )
-
-    def converted(self, source: Variant) -> Variant | None:
-        """Return the axes of the replica's own storage, or None if it has the source's."""
-        given = {key: value for key in _STORAGE_KEYS if (value := self.get(key))}
-        if not (self.storage or given):
-            return None
-        storage = STORAGES[self.storage or str(source["storage"])]
-        kept: Variant = {
-            key: source[key]
-            for key in ("page_size", "encrypted")
-            if key in source.keys() & storage.defaults.keys()
-        }
-        return {"storage": storage.name, **storage.defaults, **kept, **given}
-
-
-@dataclass(frozen=True)
-class ReplicaResult(StepResult):
-    """The measurements of a replica. `seconds` is None if it never caught up."""
-
-    kind = "replica"
-
-    backup_bytes: int | None = None
-    apply_threads: int | None = None
-    write_rate: float | None = None
-    """The source's transactions in a second before the backup."""
-    throughput_loss: float | None = None
-    longest_stall_seconds: float | None = None
-    catch_up_rate: float | None = None
-    """The transactions in a second that the replica applied while it was catching up."""
-    lag_seconds: float | None = None
-    apply_rate: float | None = None
-    sustained_rate: float | None = None
-    is_sources_limit: bool | None = None
-    """Whether the replica kept up with the source at full speed, so that it sustains at least that rate."""
-
-    def details(self) -> Iterator[str]:
-        if self.write_rate and self.apply_threads:
-            yield (
-                f"The source wrote {self.write_rate:,.0f} transactions a second, and the replica "
-                f"applied them with {format_count(self.apply_threads, 'thread')}."
-            )
-
-
-_figure = partial(Figure, step=ReplicaResult.kind, unit=SECONDS)
-_read = ReplicaResult.reader
-
-
-def _phase(name: str, title: str, help: str, phase: str) -> Figure:
-    derive = _read(lambda result: (result.phases or {}).get(phase))
-    return _figure(
-        name=name, title=title, help=help, derive=derive, charted=False, optional=phase == "conversion"
-    )
-
-
-_FIGURES = (
-    _figure(
-        name="rebuild_time",
-        title="Rebuild time",
-        help="From the start of the backup until the replica has caught up with its source.",
-        derive=_read(lambda result: result.seconds),
-        headline="Fastest rebuild",
-    ),
-    _figure(
-        name="sustained_rate",
-        title="Sustained rate",
-        help="The highest rate of the source's transactions with which the replica kept up.",
-        derive=_read(lambda result: result.sustained_rate),
-        unit=RATE,
-        better="Higher",
-        optional=True,
-    ),
-    _figure(
-        name="replica_lag",
-        title="Replica lag",
-        help="The p95 of the lag at the step's write rate, once the replica has caught up; at least 1 ms.",
-        derive=_read(lambda result: result.lag_seconds),
-        headline="Least lag",
-    ),
-    _figure(
-        name="apply_rate",
-        title="Apply rate",
-        help="The transactions in a second with which the replica works off a backlog beside an idle source.",
-        derive=_read(lambda result: result.apply_rate),
-        unit=RATE,
-        better="Higher",
-        optional=True,
-    ),
-    _figure(
-        name="source_stall",
-        title="Source's longest stall",
-        help="The longest that a write on the source waited during the rebuild.",
-        derive=_read(lambda result: result.longest_stall_seconds),
-        headline="Shortest stall",
-    ),
-    _figure(
-        name="source_throughput_loss",
-        title="Source's throughput lost",
-        help="The share of its write rate that the source lost during the rebuild.",
-        derive=_read(lambda result: result.throughput_loss),
-        unit=SHARE,
-    ),
-    _phase("rebuild_backup", "Rebuild: backup", "The backup of the source, under writes.", "backup"),
-    _phase("rebuild_restore", "Rebuild: restore", "The restore, and the start of the replica.", "restore"),
-    _phase("rebuild_conversion", "Rebuild: conversion", "The change to the replica's storage.", "conversion"),
-    _phase("rebuild_catch_up", "Rebuild: catching up", "The writes since the backup.", "catch-up"),
-)
 
 
 class Replica(Step[ReplicaOptions]):
@@ -212,7 +48,7 @@ class Replica(Step[ReplicaOptions]):
     )
     options_type = ReplicaOptions
     result_type = ReplicaResult
-    figures = _FIGURES
+    figures = FIGURES
     section = "Replica"
     comes_last = True
     uses_strategy = True
@@ -224,23 +60,23 @@ class Replica(Step[ReplicaOptions]):
     def why_not_on(self, options: ReplicaOptions, job: BackupJob, strategy: Strategy | None) -> str | None:
         assert strategy
         server, converted = job.server, options.converted(job.variant)
+        if server.family == "postgres" and converted:
+            return "A PostgreSQL replica is a copy of its source's files, so it cannot have another storage."
+        if server.family == "postgres" and (options.apply_threads or 1) > 1:
+            return "A PostgreSQL replica applies the log with one process."
         if strategy.why_no_replay(job):
             remedy = "pg-basebackup" if server.family == "postgres" else "mysqldump"
             return (
                 f"{strategy.title_in(job.variant)} records no position from which a replica could follow. "
                 f'Use another strategy, such as backup = "{remedy}".'
             )
-        if server.family == "postgres" and converted:
-            return "A PostgreSQL replica is a copy of its source's files, so it cannot have another storage."
-        if server.family == "postgres" and (options.apply_threads or 1) > 1:
-            return "A PostgreSQL replica applies the log with one process."
         if job.variant.get("encrypted") and strategy.is_physical(job.variant):
             return "A copy of encrypted files needs the source's key, and each server of a trial has its own."
         if not converted:
             return None
         storage = storage_named_in(converted)
         offered = {axis.name: axis.offered for axis in storage.axes}
-        for key in converted.keys() & _STORAGE_KEYS:
+        for key in converted.keys() & STORAGE_KEYS:
             if converted[key] not in offered.get(key, ()):
                 return f"The replica's {storage.title} has no {key} {converted[key]}."
         return storage.why_not(server, converted)

@@ -7,7 +7,8 @@ from workbench.steps.support.replicated_writes import ReplicatedWrites
 
 _KEPT_UP_SHARE = 0.97
 """A replica keeps up if it applies this share of what is written meanwhile."""
-_MOST_ATTEMPTS, _PRECISION = 4, 0.1
+_MOST_ATTEMPTS, _PRECISION = 5, 0.1
+_LARGEST_STEP = 1.3
 
 
 class Attempt(NamedTuple):
@@ -43,7 +44,7 @@ def find_sustained_rate(attempt: Callable[[float | None], Attempt]) -> Sustained
             too_high, low = rate, best
         if too_high - low <= _PRECISION * too_high:
             break
-        rate = (low + too_high) / 2 if low else 0.9 * last.applied
+        rate = min((low + too_high) / 2, _LARGEST_STEP * low) if low else 0.9 * last.applied
     return SustainedRate(best or None, is_sources_limit=False)
 
 
