@@ -9,7 +9,7 @@ from workbench.steps.galera_join import GaleraJoin
 from workbench.steps.load import LOAD_TIME, SIZE, SIZE_IN_USE, WRITE_AMPLIFICATION, load_of
 from workbench.steps.point_in_time import PointInTime
 from workbench.steps.range import RANGE_TIME
-from workbench.steps.replica import Replica
+from workbench.steps.replica import SUSTAINED_RATE, Replica, ReplicaResult
 from workbench.steps.update import UPDATE_TIME
 from workbench.steps.workload import p99, throughput
 
@@ -91,13 +91,20 @@ def _other_headlines(run: Run) -> list[Figure]:
     """Return the headline figures of the steps that are neither about storage nor workloads."""
     steps = [step for step in STEPS.values() if step.section != STORAGE_SECTION and not step.is_workload]
     figures = [
-        figure for step in steps for figure in step.figures if figure.headline and figure is not CHAIN_SIZE
+        figure
+        for step in steps
+        for figure in step.figures
+        if figure.headline and figure not in (CHAIN_SIZE, SUSTAINED_RATE)
     ]
     # A run that builds a replica, replays a log or takes a chain is about that, more than about one backup.
     figures.sort(key=lambda figure: figure.step not in (PointInTime.name, Replica.name, GaleraJoin.name))
     has_chain = any(len(one.chain) > 2 for trial in run.trials for one in trial.results(BackupResult))
     if has_chain and not run.steps_of(PointInTime.name):
         figures[:1] = [CHAIN_SIZE, ADDED_SIZE]
+    # Where all replicas come from the same kind of backup, the question is whether they keep up.
+    has_rate = any(one.sustained_rate for trial in run.trials for one in trial.results(ReplicaResult))
+    if has_rate and len({trial.variant.get("backup") for trial in run.trials}) == 1:
+        figures.insert(0, SUSTAINED_RATE)
     return _for_each_step(run, *figures)
 
 

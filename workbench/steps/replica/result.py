@@ -48,6 +48,16 @@ def _phase(name: str, title: str, help: str, phase: str) -> Figure:
     )
 
 
+SUSTAINED_RATE = _figure(
+    name="sustained_rate",
+    title="Sustained rate",
+    help="The highest rate of the source's transactions with which the replica kept up.",
+    derive=_read(lambda result: result.sustained_rate),
+    unit=RATE,
+    better="Higher",
+    optional=True,
+    headline="Highest sustained rate",
+)
 FIGURES = (
     _figure(
         name="rebuild_time",
@@ -56,15 +66,7 @@ FIGURES = (
         derive=_read(lambda result: result.seconds),
         headline="Fastest rebuild",
     ),
-    _figure(
-        name="sustained_rate",
-        title="Sustained rate",
-        help="The highest rate of the source's transactions with which the replica kept up.",
-        derive=_read(lambda result: result.sustained_rate),
-        unit=RATE,
-        better="Higher",
-        optional=True,
-    ),
+    SUSTAINED_RATE,
     _figure(
         name="replica_lag",
         title="Replica lag",

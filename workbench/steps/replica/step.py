@@ -146,6 +146,7 @@ def _rebuild(
     if has_caught_up:
         context.meter.mark("caught up")
         context.progress("Watching the lag")
+        writes.wait(1, lambda _: writes.is_level)  # the last of the backlog is no part of the usual lag
         first = len(writes.lags)
         held = writes.wait(options.seconds)
         phases = build.phases | {"catch-up": ended.seconds - following.seconds}
