@@ -58,6 +58,7 @@ def test_the_figures_show_what_the_strategy_and_the_replica_did(trials):
     assert trials["tab"].step("replica").apply_threads == 2
     assert trials["myrocks"].step("replica").phases["conversion"] > 0
     assert "On the replica: Read back from 10 tables: engine rocksdb." in trials["myrocks"].proof
+    assert 0 < trials["myrocks"].step("replica").data_bytes < trials["myrocks"].step("load").data_bytes
     assert any("ON DELETE CASCADE" in note for note in trials["myrocks"].notes)
 
 
@@ -83,7 +84,7 @@ def test_the_script_builds_a_replica_on_servers_of_ones_own(trials, docker, name
             one.variables |= {"BACKUP": "/own/backup", "REPLICATOR_PASSWORD_FILE": "/own/password"}
         replica.variables |= {"SOURCE_HOST": "127.0.0.1", "SOURCE_PORT": source.listen()}
         configure(source, "settings")
-        source.start("--log-bin=log --server-id=7")
+        source.start("--log-bin=log --server-id=7 --binlog-format=ROW")
         source.sql(f"{database} CREATE TABLE {table} (id int PRIMARY KEY)")
         source.shell("bash backup.sh prepare-replica; bash backup.sh backup")
         source.sql(f"INSERT INTO {table} VALUES (1)")
@@ -91,14 +92,19 @@ def test_the_script_builds_a_replica_on_servers_of_ones_own(trials, docker, name
         replica.shell("find /data -mindepth 1 -delete")
         configure(replica, "settings", "replica-settings")
         if source.is_postgres:  # the copy has the source's port, and is on the same machine
+            replica.variables["SOURCE_TLS"] = 0
             replica.variables["START"] = replica.variables["START"].replace(
                 "-sw", "-sw -o --listen-addresses="
             )
 
+        (replica.home / "wrong").write_text("another-password")
+        refusal = replica.shell("REPLICATOR_PASSWORD_FILE=wrong bash backup.sh replica", succeeds=False)
+        assert "cannot log in to the source, so nothing was restored" in refusal
         replica.shell("bash backup.sh replica")
 
         source.sql(f"INSERT INTO {table} VALUES (2)")
         wait_until(lambda: replica.sql(f"SELECT SUM(id) FROM {table}") in ("3", [(3,)]), 60)
+        source.shell("! grep -qs a-long-password /data/log.0*")
 
 
 def test_it_finds_the_rates_without_docker_and_other_steps_go_on(run, local, workspace):

@@ -1,7 +1,13 @@
 """The arithmetic of a replica's lag, the search for its highest rate, and the variants that are skipped."""
 
+from dataclasses import replace
+
 import pytest
 
+from support import repeated
+from sweeps import advice_on
+from workbench.experiment.axes import is_condition
+from workbench.steps.replica import SUSTAINED_RATE, ReplicaResult
 from workbench.steps.replica.sustained_rate import Attempt, find_sustained_rate
 from workbench.steps.support.lag import Moment, SourceHistory
 
@@ -67,3 +73,52 @@ def test_what_cannot_replicate_is_skipped_with_its_reason(plan, step, axes, reas
     [planned] = plan(f'steps = ["load", "{step}"]\nvariants = [{{{axes}}}]').variants
 
     assert reason in planned.skipped
+
+
+def test_a_replicas_options_are_choices_and_its_write_rate_is_a_condition():
+    keys = ["replica.storage", "replica.apply_threads", "galera-join.transfer", "replica.rate"]
+
+    assert [is_condition(f"step.{key}") for key in keys] == [False, False, False, True]
+
+
+def advice_on_replicas(limits, **replicas):
+    """Return the advice on a run with these fields of a replica's result for each label."""
+    run = repeated(**{label: [{}] for label in replicas})
+    trials = (
+        replace(
+            trial,
+            steps=(*trial.steps, ReplicaResult("replica", verified=True, **replicas[trial.label])),
+            variant=trial.variant | {"label": trial.label},
+        )
+        for trial in run.trials
+    )
+    return advice_on(replace(run, steps=("load", "replica"), trials=tuple(trials)), limits=limits)
+
+
+def test_limits_on_lag_and_rebuild_time_rule_variants_out():
+    advice = advice_on_replicas(
+        {"replica_lag": "1 s", "rebuild_time": "1 min"},
+        slow={"seconds": 300, "lag_seconds": 0.1},
+        lagging={"seconds": 5, "lag_seconds": 9},
+        never={},
+        good={"seconds": 20, "lag_seconds": 0.1},
+    )
+
+    outcomes = [candidate.worst.outcome.value for candidate in advice.candidates]
+    assert outcomes == ["broken", "broken", "not measured", "kept"]
+    assert advice.chosen is advice.candidates[-1]
+
+
+def test_a_rate_that_only_the_source_limited_breaks_no_limit():
+    advice = advice_on_replicas(
+        {"sustained_rate": "5000/s"},
+        own={"sustained_rate": 1000, "is_sources_limit": False},
+        sources={"sustained_rate": 1000, "is_sources_limit": True},
+    )
+
+    own, sources = (candidate.worst for candidate in advice.candidates)
+    assert (own.outcome.value, sources.outcome.value) == ("broken", "too close to call")
+    assert (own.variant.text(SUSTAINED_RATE), sources.variant.text(SUSTAINED_RATE)) == (
+        "1,000/s",
+        "≥ 1,000/s",
+    )

@@ -54,6 +54,8 @@ def desktop_entry(
         data / "mime/packages" / f"{APP}.xml": _FILE_TYPE.encode(),
         data / "icons/hicolor/scalable/apps" / f"{APP}.svg": (RESOURCES / "icon.svg").read_bytes(),
     }
+    if remove and not any(file.exists() for file in files):
+        stdout.print("There was nothing to remove.")
     for file, content in files.items():
         if not remove:
             file.parent.mkdir(parents=True, exist_ok=True)

@@ -28,6 +28,7 @@ from workbench.options.filesystems.disk_profiles import DISK_PROFILE
 from workbench.options.storage import STORAGES
 from workbench.options.storage.base import LEAST_CACHE_BYTES
 from workbench.options.storage.by_table import STORAGE_AXES as STORAGE_AXES
+from workbench.steps import STEPS
 
 
 def _parse_cpus(value: Any) -> int | float:
@@ -207,7 +208,9 @@ def is_condition(axis: str, chosen: Iterable[str] = ()) -> bool:
     `chosen` is the experiment's `choose`, in which `step.NAME` stands for all keys of that step.
     """
     is_chosen = any(axis == name or axis.startswith(f"{name}.") for name in chosen)
-    return not is_chosen and (axis in CONDITIONS or axis.startswith(STEP))
+    key = axis.rpartition(".")[2]
+    is_of_work = axis.startswith(STEP) and not any(key in step.choice_keys for step in STEPS.values())
+    return not is_chosen and (axis in CONDITIONS or is_of_work)
 
 
 def parse_condition(typed: Any) -> str:

@@ -91,6 +91,8 @@ class Figure:
     """Whether the step is no workload and has a name of the user's, which the key and title then hold."""
     voided: Callable[[Trial, str], bool] = _lost_data
     """A function that tells from a trial and the step's name whether the value must not count."""
+    is_lower_bound: Callable[[StepResult], bool] = lambda result: False
+    """A function that tells whether the step could show only that the value is at least this high."""
 
     @property
     def key(self) -> str:

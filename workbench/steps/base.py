@@ -57,6 +57,8 @@ class Step(ABC, Generic[Options]):
     """What variants are compared by. Each figure's `step` is this kind."""
     section = ""
     """The heading of the figures in tables and reports. The default is the step's name."""
+    choice_keys: tuple[str, ...] = ()
+    """The keys whose value the user can adopt. All other keys are conditions."""
     form_keys: tuple[str, ...] = ()
     """The keys that the window offers in its workload form."""
 

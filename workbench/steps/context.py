@@ -176,12 +176,15 @@ class TrialContext:
         quiet = TrialReporter(self.trial, forward, self.turns)
         return replace(self, instance=self.start_server(), _reporter=quiet, copied_contents=None, _shared=[])
 
-    def meter_for(self, instance: Instance) -> Meter:
-        """Return a meter for a server from `start_server`. Make it before creating tables there."""
+    def meter_for(self, instance: Instance, storage: Storage | None = None) -> Meter:
+        """Return a meter for a server from `start_server`. Make it before creating tables there.
+
+        `storage` is that server's, if it is not the variant's.
+        """
         planned, reporter = self.planned, self._reporter
         return Meter(
             instance,
-            planned.storage,
+            storage or planned.storage,
             planned.variant,
             self.mounting,
             reporter.began,

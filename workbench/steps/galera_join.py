@@ -143,6 +143,7 @@ class GaleraJoin(Step[GaleraOptions]):
     result_type = GaleraResult
     figures = _FIGURES
     section = "Galera"
+    choice_keys = ("transfer", "compression")
     comes_last = True
     servers = 2
     refuses_root = True  # as root, rsync's daemon needs capabilities that no server of ours has

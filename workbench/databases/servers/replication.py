@@ -107,7 +107,7 @@ class BinaryLogReplication(LogReplication):
         query(f"{'START' if is_applying else 'STOP'} {self.words[1]} SQL_THREAD")
 
     def remove_account(self, query: Query) -> None:
-        query(f"DROP USER '{REPLICATOR}'@'%'")
+        query(f"SET sql_log_bin = 0; DROP USER '{REPLICATOR}'@'%'; SET sql_log_bin = 1")
 
 
 class StreamingReplication(LogReplication):

@@ -13,7 +13,7 @@ from workbench.options.backups.replica_commands import ReplicaCommands
 from workbench.options.backups.repositories import Repository
 
 VARIABLES = {
-    "BACKUP": "the folder of the backup, empty before it",
+    "BACKUP": "the folder of the backup, which must be empty before one is taken",
     "WORK": "a folder for temporary files",
     "ARCHIVE": "the folder of the archived logs",
     "REPOSITORY": "the folder of the repository",
@@ -61,6 +61,9 @@ _REPLICA_HELP = """\
 # For a replica, run prepare-replica and then backup on the source. On the new machine, add what settings and
 # replica-settings print to its configuration, and run replica in place of restore. It returns once the
 # replica receives the log. Keep clients away until it has caught up."""
+_SOURCE_SETTINGS = (
+    "# A replica's source needs log-bin, binlog-format=ROW and a server-id that no replica has."
+)
 _REPOSITORY_HELP = """\
 # The repository: create-repository makes it. store NAME keeps the newest backup of $BACKUP in it, and
 # fetch NAME brings that back. list prints the names, and remove NAME removes one."""
@@ -88,7 +91,9 @@ def standalone_script(
     """
     strategy_setup = strategy.setup(job, PurePosixPath("/path/to/backup"))
     settings = join_lines(
-        needed_settings(job.server, strategy_setup, setup), _log_settings(job) if log else ""
+        needed_settings(job.server, strategy_setup, setup),
+        _log_settings(job) if log else "",
+        _SOURCE_SETTINGS if replica and job.server.family == "mysql" else "",
     )
     actions = {
         "settings": f"cat <<'END'\n{settings}\nEND",
@@ -104,9 +109,7 @@ def standalone_script(
         "replica": _replica(strategy, job, commands, replica) if replica else "",
     }
     actions = {name: body for name, body in actions.items() if body}
-    order = ", ".join(
-        name for name in actions if name not in ("point-in-time", "replica-settings", "replica")
-    )
+    order = ", ".join(name for name in actions if name != "point-in-time" and "replica" not in name)
     repository, explanation = Repository.of(job.variant), ""
     if commands.expiry and keeps_series:
         actions["expire"], explanation = commands.expiry, _EXPIRY_HELP
@@ -191,24 +194,33 @@ def _backup(strategy: Strategy, commands: BackupCommands) -> str:
 def _replica_settings(job: BackupJob, replica: ReplicaCommands) -> str:
     if job.server.family == "postgres":
         return "# A replica needs at least its source's max_connections and other max_ settings."
-    return join_lines("# Give each replica a server-id of its own.", job.server.configuration(replica.setup))
+    return join_lines(
+        "# Give each replica a server-id of its own, and each of its engines a cache that suits the machine.",
+        job.server.configuration(replica.setup),
+    )
 
 
 def _replica(strategy: Strategy, job: BackupJob, commands: BackupCommands, replica: ReplicaCommands) -> str:
-    """Return a restore whose server then follows its source, as a recovery would replay the log."""
-    following = join_lines(replica.conversion, replica.after_start)
-    as_log = LogCommands(Setup(), "", replica.checks, replica.before_start, "")
+    """Return a restore whose server then follows its source."""
     return join_lines(
-        _restore(strategy, job, commands, as_log),
+        replica.checks,
+        replica.login_check,
+        _restore(strategy, job, commands, as_replica=replica.before_start),
         'unfinished="The data is restored, but the server does not follow its source."',
-        following,
+        replica.conversion,
+        replica.after_start,
         'unfinished=; echo "The replica follows its source. It is usable once its lag is gone." >&2',
     )
 
 
 def _restore(
-    strategy: Strategy, job: BackupJob, commands: BackupCommands, log: LogCommands | None = None
+    strategy: Strategy,
+    job: BackupJob,
+    commands: BackupCommands,
+    log: LogCommands | None = None,
+    as_replica: str = "",
 ) -> str:
+    """`as_replica` holds the commands that give restored files an identity of their own."""
     unsafe = settings_of(job.variant, RESTORE_SETTINGS)
     apply_settings = _apply_restore_settings(job, Setup(unsafe)) if unsafe else ""
     undo_settings = _UNDO_RESTORE_SETTINGS if unsafe else ""
@@ -241,11 +253,13 @@ def _restore(
         apply_settings,
         'unfinished="The restore did not finish. Remove the partial data in $DATADIR before you retry."',
         commands.restore,
-        log.before_start if log else "",
+        log.before_start if log else as_replica,
         '(( EUID != 0 )) || chown -R --reference="$DATADIR" "$DATADIR"',
         'chmod o-rwx,g-w "$DATADIR"',
         "sync; unfinished=",
-        "# UNSAFE beside a source that still runs: the copy has its identity, and its settings for",
+        "# Before you ever promote this replica, check that it does not archive into its source's archive."
+        if as_replica
+        else "# UNSAFE beside a source that still runs: the copy has its identity, and its settings for\n"
         "# replication and archiving. Change those before this start, or two servers act as one.",
         unreplayed if log else "",
         _START,

@@ -195,6 +195,11 @@ class Limit:
         statement = f"its {figure.phrase} {'would be' if figure.is_estimate else 'is'} {amount}"
         finding = f"{statement} against a limit of {bound_text}"
         check = LimitCheck(variant, LimitOutcome.TOO_CLOSE, finding, value, bound, excess, is_proven=True)
+        if excess > 0 and variant.is_lower_bound(figure):
+            finding = f"its {figure.phrase} is at least {value_text}, against a limit of {bound_text}"
+            return replace(
+                check, finding=finding, remedy="More threads may let the step measure a higher one."
+            )
         if not (self.is_relative and variant is comparison.baseline_of(variant)):
             distances = self._distances(variant, value, bound, comparison)
             check = replace(check, is_proven=distances.pass_test)

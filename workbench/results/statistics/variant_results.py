@@ -177,6 +177,7 @@ class VariantResult:
                 if marks_estimate
                 else format_unmarked(figure.unit, spread.median)
             )
+            amount = f"≥ {amount}" if self.is_lower_bound(figure) else amount
             return f"{amount} via {layers[0]}" if layers and figure.unit.name == SECONDS.name else amount
         steps = [step for trial in self.trials if (step := trial.step(figure.step))]
         if self._is_void(figure):
@@ -186,6 +187,10 @@ class VariantResult:
         if any(step.not_applicable for step in steps):
             return "not applicable"
         return "not estimated" if figure.is_estimate else NOT_MEASURED
+
+    def is_lower_bound(self, figure: Figure) -> bool:
+        """Return whether some repeat could show only that the figure is at least as high as its value."""
+        return any(figure.is_lower_bound(step) for trial in self.trials if (step := trial.step(figure.step)))
 
     def disqualification(self, figure: Figure) -> str | None:
         """Return why the variant cannot be ranked by this figure, or None if it can."""

@@ -80,7 +80,7 @@ class ReplicaBuild:
         for_replica = self._storage_setup() | self._replication.replica_setup(apply_threads)
         self.commands = replace(self.commands, setup=for_replica)
         of_strategy = backup.strategy.setup(backup.job, self._copy.folder) | Setup(defaults=own.defaults)
-        self._setup = replica.setup | of_strategy | for_replica
+        self._setup = replica.setup | of_strategy | for_replica | self._cache_setup()
         replica.extend_timeout(self._limit_seconds)
         replica.stop()
         replica.is_replica = True
@@ -148,14 +148,15 @@ class ReplicaBuild:
         backup.check_free_space()
 
     def _storage_setup(self) -> Setup:
-        """Return what the replica's own storage needs. Its engine gets as much cache as the source's."""
         if not self._converted:
             return Setup()
-        storage, replica = storage_named_in(self._converted), self.replica.instance
+        replica = self.replica.instance
+        return storage_named_in(self._converted).setup(replica.server, self._converted, replica.layout)
+
+    def _cache_setup(self) -> Setup:
+        """Return the setting that gives the replica's own engine as much cache as the source's has."""
         cache = canonical_size(self._context.trial.cache_bytes or 0)
-        return storage.setup(replica.server, self._converted, replica.layout) | Setup(
-            {storage.cache_variable: cache}
-        )
+        return Setup({storage_named_in(self._converted).cache_variable: cache} if self._converted else {})
 
     def _run(
         self, what: str, script: str, meanwhile: Callable[[ToolProcess], None] = lambda tool: None

@@ -25,7 +25,7 @@ _APPLY_THREADS = Axis(
     "Apply threads",
     "The threads with which the replica applies the log. The default is the server's own.",
     whole_number(1, 256),
-    label="applied by {}",
+    label="apply threads {}",
 )
 _SECONDS = Axis(
     "seconds",
@@ -55,14 +55,14 @@ class ReplicaOptions(WriteOptions):
     apply_threads: int | None = option(_APPLY_THREADS)
     storage: str | None = option(_STORAGE)
     codec: str | None = option(
-        replace(CODEC, help="The codec of the replica's storage.", default=None, label="replica's {}")
+        replace(CODEC, help="The codec of the replica's storage.", default=None, label="replica codec {}")
     )
     key_block_size: str | None = option(
         replace(
             next(axis for axis in Barracuda.axes if axis.name == "key_block_size"),
             help="The key block size of a Barracuda replica.",
             default=None,
-            label="replica's {}",
+            label="replica blocks {}",
         )
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from workbench.model.figure import RATE, SECONDS, SHARE, Figure
+from workbench.model.figure import BYTES, RATE, SECONDS, SHARE, Figure
 from workbench.model.step_result import StepResult
 from workbench.model.units import format_count
 
@@ -57,6 +57,7 @@ SUSTAINED_RATE = _figure(
     better="Higher",
     optional=True,
     headline="Highest sustained rate",
+    is_lower_bound=lambda result: isinstance(result, ReplicaResult) and bool(result.is_sources_limit),
 )
 FIGURES = (
     _figure(
@@ -96,6 +97,14 @@ FIGURES = (
         help="The share of its write rate that the source lost during the rebuild.",
         derive=_read(lambda result: result.throughput_loss),
         unit=SHARE,
+    ),
+    _figure(
+        name="replica_size",
+        title="Replica's size",
+        help="Allocated blocks of the replica's tables and indexes, at the end of the step.",
+        derive=lambda result: result.data_bytes,
+        unit=BYTES,
+        scatter=0.05,
     ),
     _phase("rebuild_backup", "Rebuild: backup", "The backup of the source, under writes.", "backup"),
     _phase("rebuild_restore", "Rebuild: restore", "The restore, and the start of the replica.", "restore"),

@@ -50,6 +50,7 @@ class Replica(Step[ReplicaOptions]):
     result_type = ReplicaResult
     figures = FIGURES
     section = "Replica"
+    choice_keys = ("storage", *STORAGE_KEYS, "apply_threads")
     comes_last = True
     uses_strategy = True
     servers = 2
@@ -114,7 +115,9 @@ class Replica(Step[ReplicaOptions]):
             context.add_proof(
                 *(f"On the replica: {one}" for one in storage.prove_tables(replica, axes, context.dataset))
             )
-            result = replace(result, verified=True)
+            if replica.server.family == "mysql":  # a PostgreSQL replica's files grow as it applies the log
+                context.meter_for(replica, storage).settle()
+            result = replace(result, verified=True, data_bytes=writes.follower_bytes())
         else:
             limit = format_duration(options.time_limit_seconds)
             context.add_notes(
