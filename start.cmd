@@ -20,7 +20,8 @@ if errorlevel 1 exit /b 1
 
 :install
 (echo "%~dp0"& type "%~dp0pyproject.toml" & type "%~dp0constraints.txt") >"%venv%\wanted"
-fc /b "%venv%\wanted" "%venv%\installed" >nul 2>&1
+set "compare=import filecmp, sys; sys.exit(not filecmp.cmp(*sys.argv[1:], shallow=False))"
+"%venv%\Scripts\python.exe" -c "%compare%" "%venv%\wanted" "%venv%\installed" >nul 2>&1
 if not errorlevel 1 goto run
 echo Installing the Python packages into "%venv%" 1>&2
 "%venv%\Scripts\python.exe" -m pip install --quiet --constraint "%~dp0constraints.txt" --editable "%~dp0." 1>&2

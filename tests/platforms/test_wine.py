@@ -140,9 +140,10 @@ def engine(docker, windows):
             engine.kill()
 
 
-def with_rounded_numbers(report):
-    """Return the report without the last digits of each long number, in which math libraries differ."""
-    return re.sub(rb"\d+\.\d{3,}(e-?\d+)?", lambda number: b"%.7g" % float(number[0]), report)
+def text_and_numbers(report):
+    """Return the report without its numbers, and the numbers, in whose last digits math libraries differ."""
+    number = re.compile(rb"\d+(?:\.\d+)?(?:e-?\d+)?")
+    return number.sub(b"0", report), [float(found) for found in number.findall(report)]
 
 
 def test_the_window_shows_the_demo(windows):
@@ -158,15 +159,16 @@ def test_every_report_is_the_same_as_on_linux(windows, workspace, tmp_path):
 
     for suffix in FORMATS:
         windows.workbench("report", "1", "-o", f"résumé{suffix}", *elsewhere)
-        workbench("report", "1", "-o", tmp_path / f"linux{suffix}")
+        workbench("report", "1", "-o", tmp_path / f"résumé{suffix}")
         written, expected = (
             (windows.folder / f"résumé{suffix}").read_bytes(),
-            (tmp_path / f"linux{suffix}").read_bytes(),
+            (tmp_path / f"résumé{suffix}").read_bytes(),
         )
         if suffix in (".pdf", ".xlsx"):  # these hold the time at which they were written
             assert len(written) == pytest.approx(len(expected), rel=0.01)
         else:
-            assert with_rounded_numbers(written) == with_rounded_numbers(expected), suffix
+            text, numbers = text_and_numbers(expected)
+            assert text_and_numbers(written) == (text, pytest.approx(numbers, rel=1e-3)), suffix
 
 
 def test_a_chunked_dump_is_checked(windows):

@@ -82,7 +82,11 @@ def test_the_script_builds_a_replica_on_servers_of_ones_own(trials, docker, name
             (one.home / "backup.sh").write_text(script)
             (one.home / "password").write_text("a-long-password\n")
             one.variables |= {"BACKUP": "/own/backup", "REPLICATOR_PASSWORD_FILE": "/own/password"}
-        replica.variables |= {"SOURCE_HOST": "127.0.0.1", "SOURCE_PORT": source.listen()}
+        replica.variables |= {
+            "SOURCE_HOST": "127.0.0.1",
+            "SOURCE_PORT": source.listen(),
+            "OPTIONS": "--performance-schema",
+        }
         configure(source, "settings")
         source.start("--log-bin=log --server-id=7 --binlog-format=ROW")
         source.sql(f"{database} CREATE TABLE {table} (id int PRIMARY KEY)")
@@ -98,7 +102,8 @@ def test_the_script_builds_a_replica_on_servers_of_ones_own(trials, docker, name
             )
 
         (replica.home / "wrong").write_text("another-password")
-        refusal = replica.shell("REPLICATOR_PASSWORD_FILE=wrong bash backup.sh replica", succeeds=False)
+        mistake = "SOURCE_TLS=1" if source.is_postgres else "REPLICATOR_PASSWORD_FILE=wrong"
+        refusal = replica.shell(f"{mistake} bash backup.sh replica", succeeds=False)
         assert "cannot log in to the source, so nothing was restored" in refusal
         replica.shell("bash backup.sh replica")
 

@@ -104,7 +104,7 @@ def test_limits_on_lag_and_rebuild_time_rule_variants_out():
         good={"seconds": 20, "lag_seconds": 0.1},
     )
 
-    outcomes = [candidate.worst.outcome.value for candidate in advice.candidates]
+    outcomes = [candidate.outcome.value for candidate in advice.candidates]
     assert outcomes == ["broken", "broken", "not measured", "kept"]
     assert advice.chosen is advice.candidates[-1]
 

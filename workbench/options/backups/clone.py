@@ -47,7 +47,10 @@ class Clone(PhysicalStrategy):
 
     def log_position(self, job: BackupJob) -> str:
         status = "SELECT binlog_file, binlog_position FROM performance_schema.clone_status"
-        return f'read -r log_file log_position < <({job.query} "{status}") || true'
+        return join_lines(
+            "# A cloned server tells its position only if performance_schema is on.",
+            f'read -r log_file log_position < <({job.query} "{status}") || true',
+        )
 
     def why_not_supported(self, job: BackupJob) -> str | None:
         if not job.server.can_clone:

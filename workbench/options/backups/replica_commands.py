@@ -168,8 +168,8 @@ def _streaming(job: BackupJob) -> ReplicaCommands:
         "[[ ${SOURCE_TLS:-1} == 0 ]] && sslmode=disable || sslmode=require",
         f'source="host=$SOURCE_HOST port=$SOURCE_PORT user={REPLICATOR} sslmode=$sslmode"',
     )
-    login_check = (
-        f"PGPASSWORD=$password {job.program('psql')} --no-psqlrc --output=/dev/null --command=IDENTIFY_SYSTEM \\\n"
-        f'  "$source replication=true" {_NO_LOGIN}'
+    login_check = join_lines(
+        f"PGPASSWORD=$password {job.program('psql')} --no-psqlrc --output=/dev/null \\",
+        f'  --command=IDENTIFY_SYSTEM "$source replication=true" {_NO_LOGIN}',
     )
     return ReplicaCommands(preparation, checks, login_check, before_start, after_start)

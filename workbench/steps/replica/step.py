@@ -219,6 +219,8 @@ def _find_rates(
 
 
 def _notes(context: TrialContext, build: ReplicaBuild, converted: Variant | None) -> Iterator[str]:
+    if build.backup.strategy.stops_the_server:
+        yield "The source was down for the whole backup. To rule that out, set a limit on source_stall."
     if not build.backup.repository.is_plain:
         yield "The replica was restored straight from the backup's folder, and not through the repository."
     has_keys = any(is_foreign_key(line) for table in context.dataset.tables for line in lines_of(table))
