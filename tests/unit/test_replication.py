@@ -122,3 +122,12 @@ def test_a_rate_that_only_the_source_limited_breaks_no_limit():
         "1,000/s",
         "≥ 1,000/s",
     )
+
+
+@pytest.mark.parametrize(
+    ("own", "kind"), [('sql = "SELECT 1"', "query"), ('kind = "read-only"', "read-only")]
+)
+def test_an_experiments_own_step_named_replica_stays_its_own(plan, own, kind):
+    [planned] = plan(f'steps = ["load", "replica"]\nstep.replica.{own}').variants
+
+    assert (planned.steps["replica"].kind, "backup" in planned.variant) == (kind, False)

@@ -127,15 +127,15 @@ def test_a_result_without_a_kind_is_recognised():
 
 
 def test_the_result_of_an_unknown_step_keeps_its_data(workspace, tmp_path):
-    result = RESULT.validate_python({"kind": "replica", "name": "copy", "seconds": 2, "lag": {"p99": 0.5}})
-    run = stored(workspace, replace(run_with(result), kinds={"copy": "replica"}))
+    result = RESULT.validate_python({"kind": "standby", "name": "copy", "seconds": 2, "lag": {"p99": 0.5}})
+    run = stored(workspace, replace(run_with(result), kinds={"copy": "standby"}))
 
     with Store(workspace) as store:
         export_bundle(store, store.run(run.id), file := tmp_path / "run.workbench")
         imported = import_bundle(store, file)
 
     assert imported.trials[0].step("copy") == result
-    assert RESULT.dump_python(result)["kind"] == "replica"
+    assert RESULT.dump_python(result)["kind"] == "standby"
     reported = json.loads(report_of(imported, ".json"))["trials"][0]["steps"][1]
     assert (reported["seconds"], reported["lag"]) == (2, {"p99": 0.5})
     assert "copy" in report_of(imported)

@@ -18,6 +18,9 @@ from workbench.steps.query import Query
 
 MAX_STEPS = 1000
 
+_NEWER_KINDS = ("point-in-time", "empty-backup", "replica", "galera-join")
+"""The kinds that came after the first release, whose names an experiment may have given to its own steps."""
+
 
 def defined_steps(top: TomlTable, groups: list[TomlTable], folder: Path = Path()) -> dict[str, StepOptions]:
     """Return every step that the experiment could list: the built-in ones, and those that it names.
@@ -37,10 +40,14 @@ def defined_steps(top: TomlTable, groups: list[TomlTable], folder: Path = Path()
         raise BadInput(f"step: there are {count:,} steps; the limit is {MAX_STEPS:,}.")
     defined = {}
     for name in dict.fromkeys([*STEPS, *typed, *queries]):
-        kind = name if name in STEPS else _kind_of(tables, typed.get(name, name), has_sql=name in queries)
+        is_users = name in _NEWER_KINDS and (
+            name in queries or "kind" in tables.table(typed.get(name, name), None).values
+        )
+        is_built_in = name in STEPS and not is_users
+        kind = name if is_built_in else _kind_of(tables, typed.get(name, name), has_sql=name in queries)
         step = STEPS[kind]
         table = tables.table(
-            typed.get(name, name), [*step.options] if name in STEPS else [*step.options, "kind"]
+            typed.get(name, name), [*step.options] if is_built_in else [*step.options, "kind"]
         )
         given = {key: table.get(key, step.options[key].parse, None) for key in table.values if key != "kind"}
         if given.keys() & MIX_KEYS:
