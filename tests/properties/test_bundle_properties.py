@@ -49,6 +49,7 @@ samples = st.builds(
     read_bytes=optional,
     io_operations=optional,
     mark=texts,
+    history=optional,
     lag_seconds=st.none() | seconds,
 )
 trials = st.fixed_dictionaries(
