@@ -33,7 +33,7 @@ variants = [
 
 
 @pytest.fixture
-def on_arm(docker):
+def on_arm(docker, workspace):
     """Return the environment of an app whose base image, and so every image that it builds, is for arm64."""
     # An older qemu runs out of memory over the terabytes of addresses that MariaDB reserves.
     version = subprocess.check_output(["qemu-aarch64", "--version"], text=True)

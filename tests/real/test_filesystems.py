@@ -65,7 +65,7 @@ def test_cold_steps_on_volumes_and_pools_read_from_the_disk_beneath(run, docker,
         assert (load.written_source, cold.cold) == ("device", True)
         assert load.written_bytes > load.data_bytes > load.logical_bytes
         assert min(cold.read_bytes, read[trial.position]) > 0.7 * load.logical_bytes
-    assert privileged == {"storage-workbench-agent-volumes"}
+    assert privileged == {"storage-workbench-agent-volumes", "storage-workbench-agent-zfs-fuse"}
     assert [path.name for path in disk.iterdir()] == ["lost+found"]
 
 

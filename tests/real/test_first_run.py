@@ -37,7 +37,7 @@ def import_image(docker):
 
 
 @pytest.fixture
-def broken_engine(import_image):
+def broken_engine(import_image, workspace):
     """Return the environment of an app that has built nothing yet, and whose containers cannot start."""
     prefix = f"example-{secrets.token_hex(4)}-"
     import_image(f"{prefix}base:trixie", FOREIGN_SHELL, "amd64")

@@ -24,7 +24,7 @@ def derive(docker):
     made = []
 
     def derive(server, change):
-        software = SERVERS[server].software
+        software = SERVERS[server].software if isinstance(server, str) else server
         docker.install(software, print, CancelToken())
         made.append(f"example-{secrets.token_hex(4)}:1")
         recipe = io.BytesIO(f"FROM {software.image}\n{change}{STOCK}".encode())
@@ -82,16 +82,17 @@ def test_an_image_is_probed_and_runs_what_it_holds(run, docker, derive, write):
 @pytest.mark.parametrize(
     ("version", "packages"), [("5.7", ["mysql 5.7.*"]), ("8.0", ["mysql-server 8.0.*", "mysql-client 8.0.*"])]
 )
-def test_an_older_mysql_is_measured_encrypted_and_restored(run, docker, version, packages):
+def test_an_older_mysql_is_measured_encrypted_and_restored(run, docker, derive, version, packages):
     software = Software(f"test-mysql-{version}", "conda", (*packages, "zstd"))
-    docker.install(software, print, CancelToken())
+    # This build of 5.7 looks for its plugins in the wrong folder.
+    image = derive(software, "RUN cd /opt/software && ln -s $(find . -name keyring_file.so | head -n 1) .")
 
     dumped, encrypted, columns = run(
         f"""
         dataset.rows = 3000
         steps = ["load", "update", "backup", "restore"]
         step.update.count = 20
-        matrix = {{server = "mysql", image = "{software.image}"}}
+        matrix = {{server = "mysql", image = "{image}"}}
         variants = [
             {{backup = "chunked"}},
             {{storage = "barracuda", encrypted = true, backup = "mysqldump"}},
@@ -102,6 +103,7 @@ def test_an_older_mysql_is_measured_encrypted_and_restored(run, docker, version,
 
     for trial in (dumped, encrypted):
         assert_restored(trial)
+        assert trial.step("update").settled
         assert trial.server_version.startswith(version)
     assert "InnoDB holds a key for 1 tablespace." in encrypted.proof
     assert ("doublewrite" in encrypted.step("load").written_by) == (version == "8.0")

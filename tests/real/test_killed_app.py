@@ -96,8 +96,8 @@ def test_a_run_that_is_killed_in_every_stage_still_gets_done(runtime, own_cache,
 
 def shared_memory_under_initdb(app):
     """Return the shared memory files of initdb's longest stage, which lasts long enough to be killed."""
-    with suppress(psutil.Error, OSError):
-        for process in app.children(recursive=True):
+    for process in app.children(recursive=True):
+        with suppress(psutil.Error, OSError):  # another child may have ended
             if "--single" in process.cmdline():
                 return re.findall(r"/dev/shm/PostgreSQL\.\d+", Path(f"/proc/{process.pid}/maps").read_text())
     return []

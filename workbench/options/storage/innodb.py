@@ -117,7 +117,7 @@ class InnoDB(MySQLEngine):
 
         MySQL makes one page dirty again after each checkpoint.
         """
-        if self.history_length(instance):
+        if self.history_length(instance) and not _has_idle_purge(instance):
             return False
         [[_, dirty]] = instance.query("SHOW GLOBAL STATUS LIKE 'Innodb_buffer_pool_pages_dirty'")
         return int(dirty) <= 1
@@ -172,6 +172,13 @@ _FILE_WRITES = """
         WHEN event_name LIKE '%/innodb_data_file' THEN 'data'
         ELSE 'other' END AS kind, SUM(sum_number_of_bytes_write)
     FROM performance_schema.file_summary_by_instance GROUP BY kind"""
+
+
+def _has_idle_purge(instance: Instance) -> bool:
+    """Return whether this is MySQL 5.7, and its purge has ended. Its history can then stay above zero."""
+    if instance.server.has_data_dictionary or instance.server.innodb.purge_statement:
+        return False
+    return "state: running but idle" in instance.query("SHOW ENGINE INNODB STATUS")[0][-1]
 
 
 def read_write_counters(instance: Instance) -> dict[str, int]:
