@@ -11,6 +11,7 @@ from support import DATA, assert_all_done, dataset_of, in_docker, wait_until
 from workbench import advise
 from workbench.model.events import Progress
 from workbench.model.records import Status
+from workbench.results.redaction.passwords import redact_value
 from workbench.results.store import Store
 from workbench.steps.replica.build import ReplicaBuild
 from workbench.steps.support import replicated_writes
@@ -72,7 +73,8 @@ def configure(server, *actions):
 def test_the_script_builds_a_replica_on_servers_of_ones_own(trials, docker, name):
     trial = trials[name]
     server, table = trial.variant["server"], "mine" if name == "pg-basebackup" else "own.mine"
-    script, database = trial.script, "" if name == "pg-basebackup" else "CREATE DATABASE own;"
+    script = redact_value(("trials", "script"), trial.script)  # as a report holds it
+    database = "" if name == "pg-basebackup" else "CREATE DATABASE own;"
     if name == "myrocks":  # these servers lack the measured tables, so one of their own is converted
         script = re.sub(
             r"(?s)printf %s 'SET SESSION.*?' \|", f"echo 'ALTER TABLE {table} ENGINE=RocksDB' |", script

@@ -9,9 +9,10 @@ from workbench.options.backups.base import MYSQL_CLIENT, BackupJob, Strategy, jo
 from workbench.options.backups.guards import or_exit
 from workbench.options.backups.mysqldump import client_command
 
+# A report hides whatever stands in a password's place, unless that is a variable in capitals, unquoted.
 _READ_PASSWORD = join_lines(
-    'password=$(< "$REPLICATOR_PASSWORD_FILE")',
-    "[[ $password =~ ^[A-Za-z0-9_.+-]{12,32}$ ]] "
+    """CREDENTIAL=$(< "$REPLICATOR_PASSWORD_FILE"); CREDENTIAL_SQL="'$CREDENTIAL'\"""",
+    "[[ $CREDENTIAL =~ ^[A-Za-z0-9_.+-]{12,32}$ ]] "
     + or_exit("The password must be 12 to 32 letters, digits and the signs _ . + -"),
 )
 _CHECK_SOURCE = "[[ $SOURCE_HOST:$SOURCE_PORT =~ ^[A-Za-z0-9_.:-]+:[0-9]+$ ]] " + or_exit(
@@ -72,13 +73,13 @@ def _binary_log(strategy: Strategy, job: BackupJob, needs_rows: bool) -> Replica
         f"# UNDO, once no replica needs it: SET sql_log_bin = 0; DROP USER '{REPLICATOR}'@'%'",
         f"{client} <<END",
         "SET sql_log_bin = 0;",
-        f"CREATE USER IF NOT EXISTS '{REPLICATOR}'@'%' IDENTIFIED BY '$password';",
+        f"CREATE USER IF NOT EXISTS '{REPLICATOR}'@'%' IDENTIFIED BY $CREDENTIAL_SQL;",
         f"GRANT REPLICATION SLAVE ON *.* TO '{REPLICATOR}'@'%';",
         "END",
     )
     options = [
         *(f"{source}_HOST = '$SOURCE_HOST'", f"{source}_PORT = $SOURCE_PORT"),
-        *(f"{source}_USER = '{REPLICATOR}'", f"{source}_PASSWORD = '$password'"),
+        *(f"{source}_USER = '{REPLICATOR}'", f"{source}_PASSWORD = $CREDENTIAL_SQL"),
         *(f"{source}_LOG_FILE = '${{log_file##*/}}'", f"{source}_LOG_POS = $log_position"),
         f"{source}_SSL = ${{SOURCE_TLS:-1}}",
     ]
@@ -90,7 +91,7 @@ def _binary_log(strategy: Strategy, job: BackupJob, needs_rows: bool) -> Replica
         options.append(f"GET_{source}_PUBLIC_KEY = 1")
         login += " --get-server-public-key"
     login_check = join_lines(
-        f"cipher=$(MYSQL_PWD=$password {job.program(*MYSQL_CLIENT)} {login} \\",
+        f"cipher=$(MYSQL_PWD=$CREDENTIAL {job.program(*MYSQL_CLIENT)} {login} \\",
         f"""  -BNe "SHOW STATUS LIKE 'Ssl_cipher'" | cut -f2) {_NO_LOGIN}""",
         f"[[ $cipher || ${{SOURCE_TLS:-1}} == 0 ]] {or_exit('The source has no TLS. Set SOURCE_TLS=0.')}",
     )
@@ -134,7 +135,7 @@ def _streaming(job: BackupJob) -> ReplicaCommands:
         "# UNSAFE without a replica: the slot keeps all WAL until the source's disk is full.",
         f"# UNDO it with: SELECT pg_drop_replication_slot('{REPLICATOR}'); DROP ROLE {REPLICATOR}",
         f"{job.program('psql')} --no-psqlrc --quiet --output=/dev/null --set=ON_ERROR_STOP=on <<END",
-        f"SELECT 'CREATE ROLE {REPLICATOR} LOGIN REPLICATION PASSWORD ''$password'''",
+        f"SELECT 'CREATE ROLE {REPLICATOR} LOGIN REPLICATION PASSWORD ''$CREDENTIAL'''",
         f"  WHERE to_regrole('{REPLICATOR}') IS NULL \\\\gexec",
         f"SELECT pg_create_physical_replication_slot('{_SLOT}', true);",
         "END",
@@ -144,7 +145,7 @@ def _streaming(job: BackupJob) -> ReplicaCommands:
         'rm -rf "$DATADIR"/pg_replslot/* "$DATADIR/recovery.signal"',
         "# The password is kept in this file, as pg_basebackup --write-recovery-conf would keep it.",
         'cat >> "$DATADIR/postgresql.auto.conf" <<END',
-        "primary_conninfo = '$source password=$password'",
+        "primary_conninfo = '$source password=$CREDENTIAL'",
         f"primary_slot_name = '{_SLOT}'",
         "END",
         'touch "$DATADIR/standby.signal"',
@@ -169,7 +170,7 @@ def _streaming(job: BackupJob) -> ReplicaCommands:
         f'source="host=$SOURCE_HOST port=$SOURCE_PORT user={REPLICATOR} sslmode=$sslmode"',
     )
     login_check = join_lines(
-        f"PGPASSWORD=$password {job.program('psql')} --no-psqlrc --output=/dev/null \\",
+        f"PGPASSWORD=$CREDENTIAL {job.program('psql')} --no-psqlrc --output=/dev/null \\",
         f'  --command=IDENTIFY_SYSTEM "$source replication=true" {_NO_LOGIN}',
     )
     return ReplicaCommands(preparation, checks, login_check, before_start, after_start)
