@@ -94,6 +94,20 @@ def test_a_dump_takes_the_servers_own_databases_and_records_the_true_position(se
     assert len(server.shell("ls /scratch").splitlines()) == 1
 
 
+@pytest.mark.parametrize("strategy", ["mysqldump", "tab"])
+def test_other_users_cannot_read_a_backup_that_root_took(server, script, strategy):
+    run, before = script(server, f'backup = "{strategy}"'), rows(server)
+    server.variables["BACKUP"] = f"/scratch/{strategy}"
+
+    run("backup", "umask 022;", user="root")
+
+    assert "Permission denied" in server.shell('cat "$BACKUP/"{dump,schema}.sql', False, user="daemon")
+    server.sql(DROP)
+    run("restore", user="root")
+    assert rows(server) == before
+    server.shell('rm -r "$BACKUP"', user="root")
+
+
 def test_a_failed_dump_is_not_restored(server, script):
     run = script(server, 'backup = "mysqldump"')
 

@@ -51,7 +51,7 @@ class RepositoryCommands:
             self,
             create=join_lines(setup, self.create),
             store=join_lines(_CHECK_NAME, setup, _NEWEST_FILES, self.store),
-            fetch=join_lines(_CHECK_NAME, setup, 'mkdir -p "$BACKUP"', self.fetch),
+            fetch=join_lines(_CHECK_NAME, setup, 'mkdir -p -m 700 "$BACKUP"', self.fetch),
             names=join_lines(setup, self.names),
             remove=join_lines(_CHECK_NAME, setup, self.remove),
         )
@@ -98,6 +98,7 @@ class Repository:
                 '[[ ! -e $ARCHIVE/next ]] || rclone copyto "$ARCHIVE/next" "$remote/next"',
             ),
             fetch_log=join_lines(
+                'mkdir -p -m 700 "$ARCHIVE"',
                 remote,
                 'rclone copy --ignore-existing --include=/next --include="*.history.zst" '
                 '"$remote" "$ARCHIVE"',
@@ -127,7 +128,7 @@ class Repository:
         )
         return join_lines(
             "export RCLONE_CONFIG=/dev/null RCLONE_QUIET=true",
-            on_s3 if self.link else f'remote=$REPOSITORY/{folder}; mkdir -p "$remote"',
+            on_s3 if self.link else f'remote=$REPOSITORY/{folder}; mkdir -p -m 700 "$remote"',
             encrypted if self.is_encrypted else "",
         )
 
@@ -177,10 +178,10 @@ def _set_secret(name: str, command: str) -> str:
 
 
 _HARD_LINKS = RepositoryCommands(
-    'mkdir -p "$REPOSITORY/backups"',
+    'mkdir -p -m 700 "$REPOSITORY/backups"',
     join_lines(
         "# Hard links take no time and no space, so $BACKUP and $REPOSITORY must be on one filesystem.",
-        'entry=$REPOSITORY/backups/$1; rm -rf "$entry.part"; mkdir "$entry.part"',
+        'entry=$REPOSITORY/backups/$1; rm -rf "$entry.part"; mkdir -m 700 "$entry.part"',
         'cp -al "$files" "$entry.part"; mv -T "$entry.part" "$entry"',
     ),
     'cp -al "$REPOSITORY/backups/$1/." "$BACKUP"',

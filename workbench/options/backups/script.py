@@ -14,7 +14,7 @@ from workbench.options.backups.repositories import Repository
 
 VARIABLES = {
     "BACKUP": "the folder of the backup, which must be empty before one is taken",
-    "WORK": "a folder for temporary files",
+    "WORK": "a folder for temporary copies of your data, which other users should not be able to read",
     "ARCHIVE": "the folder of the archived logs",
     "REPOSITORY": "the folder of the repository",
     "S3_ENDPOINT": "the address of the S3 service, beginning with https://",
@@ -175,7 +175,7 @@ def _require_variables(body: str) -> str:
 
 
 def _new_folder() -> str:
-    return join_lines(guards.require_empty_folder("$BACKUP"), 'mkdir -p "$BACKUP"')
+    return join_lines(guards.require_empty_folder("$BACKUP"), 'mkdir -p -m 700 "$BACKUP"')
 
 
 def _backup(strategy: Strategy, commands: BackupCommands) -> str:

@@ -114,6 +114,8 @@ def _backup(job: BackupJob) -> str:
         f'{definitions} --skip-triggers --routines --events --databases -- "$@" > "$BACKUP/schema.sql"',
         f'{definitions} --no-create-info --no-create-db --databases -- "$@" > "$BACKUP/triggers.sql"',
         "# UNSAFE for databases that must be consistent: each is dumped at a different moment.",
+        "# The server writes the rows itself, so it must be able to enter the folder.",
+        '(( EUID != 0 )) || chown --reference="$DATADIR" "$BACKUP"',
         "number=0",
         "for database; do",
         "  folder=$BACKUP/$((++number))",
