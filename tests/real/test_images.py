@@ -44,10 +44,14 @@ def test_an_image_is_probed_and_runs_what_it_holds(run, docker, derive, write):
         "mariadb-11.8", "RUN rm /usr/lib/mysql/plugin/ha_rocksdb.so /usr/lib/mysql/plugin/provider_lzo.so"
     )
     postgres = derive("postgres-17", "ENV PATH=/usr/bin:/bin")
-    volumes, anonymous = {volume["Name"] for volume in docker.api.volumes()["Volumes"] or ()}, set()
+    names, volumes = {docker.api.inspect_image(name)["Id"]: name for name in (mariadb, postgres)}, {}
 
     def watch(event):
-        anonymous.update(one["Name"] for one in docker.api.volumes()["Volumes"] or () if not one["Labels"])
+        for container in docker.api.containers(all=True):
+            if name := names.get(container["ImageID"]):
+                volumes.setdefault(name, set()).update(
+                    mount["Destination"] for mount in container["Mounts"] if mount["Type"] == "volume"
+                )
 
     compressed = 'storage = "page-compressed", codec = ["lz4", "lzo"]'
     of_postgres = "{jit = true, data_checksums = false}"
@@ -76,7 +80,8 @@ def test_an_image_is_probed_and_runs_what_it_holds(run, docker, derive, write):
     assert rocks.reason == f"The image {mariadb} has no MyRocks."
     assert "holds PostgreSQL, not MariaDB" in mistaken.reason
     assert "has no image example-absent:1" in absent.reason
-    assert anonymous <= volumes
+    assert volumes.keys() == {mariadb, postgres}
+    assert not (volumes[mariadb] | volumes[postgres]) & {"/var/lib/mysql", "/var/lib/postgresql"}
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def on_postgres(run_together):
 def test_a_mysql_strategy_restores_what_it_took_under_writes(on_mysql, name):
     trial = on_mysql[name]
     assert_restored(trial)
-    assert rows_of(trial, "odd shop.") == 18
+    assert rows_of(trial, "") - rows_of(trial, "sakila.") == 18  # a single database is not named in a title
     assert any("transfers beside the backup balance" in text for text in trial.proof)
     assert trial.step("backup").disturbance.per_second_before > 0
     assert subprocess.run(["bash", "-n"], input=trial.script, text=True).returncode == 0
