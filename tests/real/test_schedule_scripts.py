@@ -170,3 +170,34 @@ def test_a_position_must_begin_a_transaction_and_file_times_do_not_count(schedul
     scheduled(f"recover {file}:{position} {moment}")
 
     assert scheduled.numbers() == [1]
+
+
+@pytest.mark.parametrize("scheduled", ["pg_basebackup encrypted"], indirect=True)
+def test_a_recovery_by_root_replays_the_whole_wal_or_fails(scheduled):
+    server = scheduled.server
+    scheduled("setup")
+    scheduled("backup")
+    scheduled.add(1)
+    scheduled("archive-log")
+    scheduled.lose_everything()
+    server.variables |= {
+        "START": f"setpriv --reuid=nobody {server.variables['START']}",
+        "PGUSER": "nobody",
+        "BACKUP": "/scratch/fetched",
+    }
+
+    def recover(archive, **more):
+        return server.shell(
+            f"umask 022; set -a; . ./backup.env; PATH=/own/bin:$PATH ARCHIVE={archive}; rm -rf $BACKUP; "
+            'bash backup.sh fetch "$(bash backup.sh list)"; bash backup.sh fetch-log; '
+            "bash backup.sh point-in-time latest",
+            user="root",
+            **more,
+        )
+
+    recover("/scratch/wal")
+    assert scheduled.numbers() == [1]
+
+    server.lose_disk()
+    server.shell("mkdir -m 700 /scratch/closed", user="root")
+    assert "The replay did not finish" in recover("/scratch/closed/wal", succeeds=False)

@@ -154,9 +154,18 @@ def _wal(strategy: Strategy, job: BackupJob) -> LogCommands:
         "[[ -z $target_time ]] || stop=\"recovery_target_time = '$target_time'\"",
         "" if strategy.own_log_folder else plain_path,
     )
-    # A file that is missing ends the replay. One that is damaged must fail it, with a status above 125.
-    fetch = f"test -e '{file}' && {{ $(command -v zstd) -qdc < '{file}' > %p || exit 255; }}"
+    # A file that is missing ends the replay. One that is damaged must fail it, with a status above 125, and
+    # so must a folder that the server cannot enter, because every file in it would seem to be missing.
+    fetch = (
+        "test -x ''$ARCHIVE'' || exit 255; "
+        f"test -e '{file}' && {{ $(command -v zstd) -qdc < '{file}' > %p || exit 255; }}"
+    )
+    grant_access = join_lines(
+        "# The server reads the archive itself. If it cannot enter that folder, the replay fails.",
+        '(( EUID != 0 )) || chown --from=root --reference="$DATADIR" "$ARCHIVE" || true',
+    )
     before_start = join_lines(
+        "" if strategy.own_log_folder else grant_access,
         "# The server refuses to finish if the archive ends before the target.",
         "# To recover again after an earlier recovery has begun a new timeline, set TIMELINE=current.",
         'cat >> "$DATADIR/postgresql.auto.conf" <<END',
